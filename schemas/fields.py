@@ -1,0 +1,107 @@
+"""Fields and the base schema that every contract shares."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields, validate
+
+from services.errors import InputError, suggestion
+
+# These go in URLs unescaped. A leading dot is left out because clients drop `.` and `..`.
+URL_SAFE = r"[A-Za-z0-9_~-][A-Za-z0-9._~-]{0,127}"
+LARGEST_INTEGER = 2**31 - 1
+
+
+class Strict(Schema):
+    """Refuses an unknown field, and offers the nearest known one."""
+
+    def handle_error(self, error: ValidationError, data: Any, **_: Any) -> None:
+        if isinstance(error.messages, dict) and isinstance(data, Mapping):
+            known = [field.data_key or name for name, field in self.load_fields.items()]
+            for name in [name for name in data if name not in known][:20]:
+                error.messages[name] = [f"Unknown field. {suggestion(name, known)}"]
+
+
+def problems(messages: Any, *path: str | int) -> list[InputError]:
+    """Flatten marshmallow's tree of messages."""
+    if isinstance(messages, Mapping):
+        return [
+            problem
+            for key, below in messages.items()
+            for problem in problems(below, *path, *(() if key == "_schema" else (key,)))
+        ]
+    if isinstance(messages, list):
+        return [problem for message in messages for problem in problems(message, *path)]
+    return [InputError(str(messages), *path)]
+
+
+def load(shape: Schema | fields.Field[Any], document: Any) -> Any:
+    """Load a document, or raise its first problem."""
+    try:
+        return shape.load(document) if isinstance(shape, Schema) else shape.deserialize(document)
+    except ValidationError as error:
+        raise problems(error.messages)[0] from None
+
+
+class Text(fields.String):
+    """Free text. PostgreSQL cannot store the NUL character."""
+
+    def __init__(self, longest: int = 10_000, **options: Any) -> None:
+        no_nul = validate.ContainsNoneOf("\0", error="Must not hold the NUL character.")
+        super().__init__(validate=[validate.Length(max=longest), no_nul], **options)
+
+
+class Name(fields.String):
+    """An identifier. JSON's `true` and `1` are read as that text."""
+
+    def __init__(self, **options: Any) -> None:
+        printable = validate.Regexp(
+            r"^[^\x00-\x1f\x7f-\x9f]*$(?!\n)", error="Must not hold control characters."
+        )
+        super().__init__(validate=[validate.Length(min=1, max=255), printable], **options)
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> str:
+        text = str(value).lower() if isinstance(value, int) else value
+        return super()._deserialize(text, attr, data, **options)
+
+
+class Slug(fields.String):
+    """A name that goes in a URL."""
+
+    def __init__(self, **options: Any) -> None:
+        error = "Use 1 to 128 letters, digits, `-`, `_`, `~` or `.`, with no `.` first."
+        super().__init__(validate=validate.Regexp(f"^{URL_SAFE}$(?!\\n)", error=error), **options)
+
+
+class Amount(fields.Float):
+    """A cost or a budget. The bound keeps any sum of them finite."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(validate=validate.Range(min=0, max=1e15), **options)
+
+
+class Count(fields.Integer):
+    """A version, a revision or a cursor."""
+
+    def __init__(self, least: int = 1, **options: Any) -> None:
+        super().__init__(validate=validate.Range(min=least, max=LARGEST_INTEGER), **options)
+
+
+class Weights(fields.Dict):
+    """A number for each state."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(keys=Name(), values=fields.Float(validate=validate.Range(min=0)), **options)
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> Any:
+        try:
+            return super()._deserialize(value, attr, data, **options)
+        except ValidationError as error:
+            if isinstance(error.messages, dict):
+                # marshmallow nests each problem under "key" or "value", which is no part of the path.
+                error.messages = {key: [*each.values()] for key, each in error.messages.items()}
+            raise
+
+
+def choice(*options: str, **more: Any) -> fields.String:
+    return fields.String(validate=validate.OneOf(options), **more)

@@ -1,0 +1,93 @@
+"""Model files, and what the API says about stored models."""
+
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields, pre_load, validate
+
+from schemas.fields import Amount, Name, Strict, Text, choice
+from services.vocabulary import FORMATS
+
+
+class Table(fields.Raw):
+    """Rows of numbers. One field for the whole table is a hundred times faster than one for each."""
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> list[list[float]]:
+        if not isinstance(value, list) or not all(isinstance(row, list) for row in value):
+            raise ValidationError("Must be a list of rows, each a list of numbers: [[0.9, 0.1]].")
+        rows = []
+        for index, row in enumerate(value):
+            try:
+                if bool in map(type, row):
+                    raise TypeError
+                rows.append(list(map(float, row)))
+            except (TypeError, ValueError, OverflowError):
+                problem = f"Row {index + 1} must hold only numbers, written like 0.25 or 1e-9."
+                raise ValidationError({index: [problem]}) from None
+        return rows
+
+
+class TestSchema(Strict):
+    id = Name(required=True)
+    cost = Amount()
+
+    @pre_load
+    def allow_bare_id(self, data: Any, **_: Any) -> Any:
+        return {"id": data} if isinstance(data, str) else data
+
+
+class _Sparse(Strict):
+    @pre_load
+    def drop_empty_fields(self, data: Any, **_: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {name: value for name, value in data.items() if value is not None}
+
+
+class NodeSchema(_Sparse):
+    id = Name(required=True)
+    label = Text(1_000)
+    description = Text()
+    states = fields.List(Name(), required=True, validate=validate.Length(min=1, max=10_000))
+    positive = Name()
+    negative = Name()
+    parents = fields.List(Name(), load_default=list)
+    table = Table(
+        required=True,
+        metadata={
+            "type": "array",
+            "items": {"type": "array", "items": {"type": "number"}},
+            "description": "A row for each combination of parent states, the last parent fastest.",
+        },
+    )
+
+
+class NetworkSchema(_Sparse):
+    kind = choice("network", load_default="network")
+    name = Name()
+    description = Text(100_000)
+    illustrative = fields.Boolean(load_default=True)
+    hypothesis = Name()
+    tests = fields.List(fields.Nested(TestSchema))
+    exclusive = fields.List(fields.List(Name()))
+    nodes = fields.List(fields.Nested(NodeSchema), required=True, validate=validate.Length(min=1))
+
+
+class UploadOptionsSchema(Strict):
+    format = choice(*FORMATS, load_default="json")
+    illustrative = fields.Boolean(
+        metadata={"description": "Overrides the file. A model is illustrative unless it says not."}
+    )
+
+
+class RevisionSchema(Schema):
+    name = fields.String(required=True)
+    revision = fields.Integer(required=True)
+    digest = fields.String(required=True)
+    illustrative = fields.Boolean(required=True)
+    notes = fields.List(fields.String(), required=True, metadata={"description": "Rescaled rows."})
+    created_at = fields.String(required=True, metadata={"format": "date-time"})
+    created_by = fields.String(required=True)
+
+
+class RevisionWithDocumentSchema(RevisionSchema):
+    document = fields.Nested(NetworkSchema, required=True)

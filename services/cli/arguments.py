@@ -1,0 +1,72 @@
+"""Reads options such as `--finding NODE=STATE`, where a name may itself hold `=`, `:` or `,`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from schemas.fields import Amount, load
+from services.errors import InputError, quoted, within
+from services.reasoning.findings import Finding, read_finding
+from services.reasoning.outline import Outline
+
+
+def read_findings(
+    outline: Outline, findings: Sequence[str], likelihoods: Sequence[str]
+) -> list[Finding]:
+    read = []
+    for text in findings:
+        with within("--finding"):
+            read.append(read_finding(outline, *_split(outline, text, "NODE=STATE")))
+    for run, text in enumerate(likelihoods):
+        with within("--likelihood"):
+            node, weights = _split(outline, text, "NODE=STATE:X,STATE:Y")
+            read.append(read_finding(outline, node, _weights(weights), str(run), keep_open=True))
+    return read
+
+
+def read_settings(
+    outline: Outline, hypothesis: str | None, tests: Sequence[str], prior: str | None
+) -> dict[str, Any]:
+    settings: dict[str, Any] = {"hypothesis": hypothesis}
+    if tests:
+        with within("--test"):
+            settings["tests"] = [_test(outline, text) for text in tests]
+    if prior is not None:
+        with within("--prior"):
+            settings["priors"] = {outline.choose_hypothesis(hypothesis).id: _weights(prior)}
+    return settings
+
+
+def _split(outline: Outline, text: str, form: str) -> tuple[str, str]:
+    cuts = [at for at, character in enumerate(text) if character == "="]
+    if not cuts:
+        raise InputError(f"Write {quoted(text)} as {form}.")
+    cut = next((at for at in cuts if text[:at].strip() in outline.nodes), cuts[0])
+    return text[:cut].strip(), text[cut + 1 :].strip()
+
+
+def _test(outline: Outline, text: str) -> dict[str, Any]:
+    if text in outline.nodes or "=" not in text:
+        return {"id": text}
+    node, cost = _split(outline, text, "NODE=COST")
+    with within(node):
+        return {"id": node, "cost": load(Amount(), cost)}
+
+
+def _weights(text: str) -> dict[str, float]:
+    malformed = InputError(f"Write {quoted(text)} as STATE:X,STATE:Y, with numbers such as 0.25.")
+    weights: dict[str, float] = {}
+    pending: list[str] = []
+    for part in text.split(","):
+        pending.append(part)
+        if ":" in part:
+            state, _, number = ",".join(pending).rpartition(":")
+            pending.clear()
+            if state.strip() in weights:
+                raise InputError(f"State {quoted(state.strip())} is given twice.")
+            try:
+                weights[state.strip()] = float(number)
+            except ValueError:
+                raise malformed from None
+    if pending:
+        raise malformed
+    return weights

@@ -1,0 +1,72 @@
+"""Refusals. Each carries a message for the person who sent the input."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from itertools import islice
+
+Path = tuple[str | int, ...]
+
+
+class InputError(Exception):
+    """The input is wrong. `path` leads to the field at fault."""
+
+    def __init__(self, message: str, *path: str | int) -> None:
+        super().__init__(message)
+        self.message = message
+        self.path: Path = path
+
+    def __str__(self) -> str:
+        where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.path)
+        return f"{where.removeprefix('.')}: {self.message}" if where else self.message
+
+
+class TooLargeError(InputError):
+    """The input is past a stated limit."""
+
+
+class ClashError(InputError):
+    """The input is well formed, but contradicts what is already stored."""
+
+    def __init__(self, message: str, *path: str | int, **details: object) -> None:
+        super().__init__(message, *path)
+        self.details = details
+
+
+class NotFoundError(InputError):
+    """There is no such thing, or it belongs to another agency."""
+
+
+class ForbiddenError(InputError):
+    """The caller's role does not allow this."""
+
+
+@contextmanager
+def within(*path: str | int) -> Iterator[None]:
+    """Place any refusal raised inside under `path`."""
+    try:
+        yield
+    except InputError as error:
+        error.path = path + error.path
+        raise
+
+
+def quoted(name: object) -> str:
+    """Show a user's text in a message: escaped, and cut if long."""
+    text = repr(name)
+    return text if len(text) <= 80 else f"{text[:76]}...{text[-1]}"
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    shown = [quoted(name) for name in islice(names, most + 1)]
+    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists them."""
+    names = list(known)
+    by_folded = {each.casefold(): each for each in names}
+    nearest = get_close_matches(name.casefold()[:200], by_folded, n=1, cutoff=0.5)
+    if nearest:
+        return f"Did you mean {quoted(by_folded[nearest[0]])}?"
+    return f"Choose from {listed(names)}." if names else "There are none."

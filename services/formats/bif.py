@@ -1,0 +1,163 @@
+"""The Bayesian Interchange Format (BIF), version 0.15 and the dialects of it in common use."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from itertools import product
+from math import prod
+from typing import Any
+
+from lark import Lark, Token, Tree, UnexpectedInput
+
+from services.errors import InputError, TooLargeError, quoted, suggestion
+from services.formats.text import MOST_VALUES
+
+# A whole row is one token: a large file has a million numbers, too many to lex one by one.
+_GRAMMAR = r"""
+start: (network | variable | probability)*
+network: "network"i NAME* "{" _NETWORK_PROPERTY* "}"
+variable: "variable"i NAME "{" _PROPERTY* _type _PROPERTY* "}"
+_type: "type"i "discrete"i "[" COUNT "]" STATES ";"?
+probability: "probability"i "(" family ")" "{" (ROW | TABLE | DEFAULT | _PROPERTY)* "}"
+family: NAME (("|" | ",")? NAME)*
+
+NAME: /"[^"]*"|[^\s,;|(){}"]+/
+COUNT: /[0-9]{1,9}/
+STATES: /\{(?:[^{};"]++|"[^"]*")*+\}/
+ROW: /\((?:[^{};"]++|"[^"]*")*+;/
+TABLE: /table\b[^{};]*+;/i
+DEFAULT: /default\b[^{};]*+;/i
+_PROPERTY: /property\b(?:[^;"]++|"[^"]*")*+;/i
+_NETWORK_PROPERTY: /property\b(?:[^;"}]++|"[^"]*")*+;?/i
+%ignore /\s+/
+"""
+_QUOTE_OR_COMMENT = re.compile(r'("[^"]*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+# A comma inside brackets, as in the interval (0,5], is part of the name.
+_LISTED_NAME = re.compile(r'"([^"]*)"|((?:[(\[][^()\[\]]*+[)\]]|[^,"])++)')
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, parser="lalr")
+
+
+def parse(text: str) -> dict[str, Any]:
+    if "//" in text or "/*" in text:
+        text = _QUOTE_OR_COMMENT.sub(lambda it: it[1] or " " + "\n" * it[0].count("\n"), text)
+    try:
+        blocks: list[Any] = _parser().parse(text).children
+    except UnexpectedInput as error:
+        line = text.split("\n")[error.line - 1].strip()
+        raise InputError(
+            f"Not valid BIF at line {error.line}, column {error.column}, in {quoted(line)}."
+        ) from None
+
+    document: dict[str, Any] = {}
+    nodes: dict[str, dict[str, Any]] = {}
+    for block in blocks:
+        if block.data == "network" and block.children:
+            document["name"] = " ".join(name.strip('"') for name in block.children) or None
+        elif block.data == "variable":
+            _read_variable(nodes, *block.children)
+
+    values = 0
+    for block in blocks:
+        if block.data == "probability":
+            values += _read_probability(nodes, block, MOST_VALUES - values)
+    for name, node in nodes.items():
+        if "table" not in node:
+            raise InputError(f"Node {quoted(name)} has no probability block.")
+    return {**document, "nodes": list(nodes.values())}
+
+
+def _refusal(token: Token, node: str, problem: str) -> InputError:
+    return InputError(f"Line {token.line}, node {quoted(node)}: {problem}")
+
+
+def _names(text: str, expected: int) -> tuple[str, ...]:
+    """Names are parted by commas, in which case they may hold spaces, or else by spaces."""
+    names = tuple([a or b.strip() for a, b in _LISTED_NAME.findall(text) if a or b.strip()])
+    return tuple(text.split()) if len(names) == 1 < expected and '"' not in text else names
+
+
+def _numbers(token: Token, node: str, text: str, expected: int) -> list[float]:
+    words = text[:-1].replace(",", " ").split()
+    try:
+        numbers = list(map(float, words))
+    except ValueError as error:
+        word = str(error).partition(": ")[2][:40]
+        raise _refusal(token, node, f"{word} is not a number. Is a `;` missing?") from None
+    if len(numbers) != expected:
+        raise _refusal(token, node, f"there are {len(numbers)} numbers, but {expected} are needed.")
+    return numbers
+
+
+def _read_variable(nodes: dict[str, dict[str, Any]], token: Token, count: Token, body: Token) -> None:
+    name, states = token.strip('"'), _names(body[1:-1], int(count))
+    if name in nodes:
+        raise _refusal(token, name, "it is defined twice.")
+    if not 0 < len(states) == int(count):
+        raise _refusal(token, name, f"it declares {count} states but lists {len(states)}.")
+    nodes[name] = {"id": name, "states": list(states)}
+
+
+def _read_probability(nodes: dict[str, dict[str, Any]], block: Tree[Any], room: int) -> int:
+    """Give a node its parents and table. Return the table's size."""
+    family, *entries = block.children
+    head = family.children[0]
+    name, *parents = (token.strip('"') for token in family.children)
+    for member in (name, *parents):
+        if member not in nodes:
+            problem = f"variable {quoted(member)} is not defined. {suggestion(member, nodes)}"
+            raise _refusal(head, name, problem)
+    node = nodes[name]
+    if "table" in node:
+        raise _refusal(head, name, "it has two probability blocks.")
+
+    parent_states = [nodes[parent]["states"] for parent in parents]
+    width, height = len(node["states"]), prod(map(len, parent_states))
+    if width * height > room:
+        raise TooLargeError(
+            f"Line {head.line}, node {quoted(name)}: its table takes the model past the limit of "
+            f"{MOST_VALUES:,} numbers."
+        )
+
+    rows: dict[tuple[str, ...] | None, list[float]] = {}
+    for entry in entries:
+        keyed: Any
+        if entry.type == "ROW":
+            key, _, numbers = entry[1:].rpartition(")")
+            keyed = [(_names(key, len(parents)), _numbers(entry, name, numbers, width))]
+            _check_key(entry, name, keyed[0][0], parents, parent_states)
+        elif entry.type == "DEFAULT":
+            keyed = [(None, _numbers(entry, name, entry[len("default") :], width))]
+        else:
+            # In a flat table the node's own state changes slowest.
+            flat = _numbers(entry, name, entry[len("table") :], width * height)
+            keyed = [(key, flat[at::height]) for at, key in enumerate(product(*parent_states))]
+        for states, row in keyed:
+            if rows.setdefault(states, row) is not row:
+                raise _refusal(entry, name, f"the row for {_row_name(states)} is given twice.")
+
+    default = rows.pop(None, None)
+    if default is None and len(rows) < height:
+        missing = next((key for key in product(*parent_states) if key not in rows), ())
+        problem = f"{height - len(rows)} of {height} rows are missing, first {_row_name(missing)}."
+        raise _refusal(head, name, problem)
+    node.update(parents=parents, table=[rows.get(key, default) for key in product(*parent_states)])
+    return width * height
+
+
+def _check_key(
+    token: Token, node: str, key: Sequence[str], parents: list[str], states: list[list[str]]
+) -> None:
+    if len(key) != len(parents):
+        raise _refusal(token, node, f"the row names {len(key)} states for {len(parents)} parents.")
+    for state, parent, known in zip(key, parents, states, strict=True):
+        if state not in known:
+            problem = f"parent {quoted(parent)} has no state {quoted(state)}."
+            raise _refusal(token, node, f"{problem} {suggestion(state, known)}")
+
+
+def _row_name(states: Sequence[str] | None) -> str:
+    return "default" if states is None else f"({', '.join(states)})"

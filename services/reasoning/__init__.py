@@ -1,0 +1,1 @@
+"""Pure reasoning about a case: no web, queue or database."""

@@ -1,0 +1,43 @@
+"""Finds a set of findings that cannot hold together, and from which none can be spared."""
+
+from typing import Any
+
+from services.reasoning.advice import advise_on_conflict
+from services.reasoning.findings import Evidence
+from services.reasoning.inference import Inference
+from services.reasoning.model import Model
+
+
+def report_conflict(model: Model, inference: Inference, evidence: Evidence) -> dict[str, Any]:
+    nodes = minimal_conflict(model, inference, evidence)
+    return {
+        "status": "conflict",
+        "posteriors": None,
+        "ranking": None,
+        "conflict": {"nodes": nodes, "events": []},
+        "advice": advise_on_conflict(nodes),
+    }
+
+
+def minimal_conflict(model: Model, inference: Inference, evidence: Evidence) -> list[str]:
+    """The nodes of one minimal clash, in model order. The evidence must be impossible."""
+    if evidence.clashes:
+        return [min(evidence.clashes, key=model.outline.position.__getitem__)]
+
+    def impossible(nodes: list[str]) -> bool:
+        return inference.beliefs(evidence.on(nodes)) is None
+
+    def needed(kept: list[str], suspects: list[str]) -> list[str]:
+        """The fewest suspects that clash beside `kept`, which alone does not; found by halving."""
+        if len(suspects) == 1:
+            return suspects
+        first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
+        if impossible(kept + first):
+            return needed(kept, first)
+        from_second = needed(kept + first, second)
+        if impossible(kept + from_second):
+            return from_second
+        return needed(kept + from_second, first) + from_second
+
+    found = evidence.states.keys() | evidence.likelihoods.keys()
+    return needed([], sorted(found, key=model.outline.position.__getitem__))

@@ -1,0 +1,155 @@
+"""Lays a junction tree out in flat arrays for the compiled loops."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.errors import TooLargeError
+from services.reasoning.engine.network import Factor, Floats, Network, Scope
+from services.reasoning.engine.tree import Message, Tree
+
+# 1 GB in plain floats, and twice that on the rare findings that need wide numbers.
+MOST_ENTRIES = 125_000_000
+
+
+def _record(*fields: str) -> np.dtype[np.void]:
+    return np.dtype([(field, np.int32) for field in fields])
+
+
+# result[b, m, n] = sum over k of left[b, m, k] * right[b, k, n], where each letter stands for a
+# group of variables. A field such as `left_b` says where in `offsets` that group's positions are.
+STEP = _record(
+    *("left", "right", "result", "b", "m", "k", "n"),
+    *("left_b", "left_m", "left_k", "right_b", "right_k", "right_n"),
+)
+NODE = _record("first_slot", "states", "findings", "observed")
+TARGET = _record("node", "joint", "state_stride", "hypothesis_stride", "first_outcome")
+# `low` and `high` bound the table's non-zero entries.
+TABLE = np.dtype(
+    [
+        *[(field, np.float64) for field in ("low", "high")],
+        *[(field, np.int32) for field in ("start", "size")],
+        *[(field, np.bool_) for field in ("current", "changed", "wanted")],
+    ],
+    align=True,
+)
+
+
+class Program(NamedTuple):
+    steps: NDArray[np.void]
+    tables: NDArray[np.void]
+    nodes: NDArray[np.void]
+    targets: NDArray[np.void]
+    offsets: NDArray[np.uint32]
+    # For each slot: its node, and its place among that node's possible states (-1 if impossible).
+    slots: NDArray[np.int32]
+    constants: Floats
+    root: int
+    panel_start: int
+    entries: int
+
+
+def lay_out(
+    network: Network, factors: Mapping[int, Factor], tree: Tree, targets: Sequence[int]
+) -> Program:
+    _refuse_if_too_large(sum(tree.entries))
+    layout = _Layout(tree, factors)
+    steps = np.array([layout.step(message) for message in tree.messages], STEP)
+
+    tables = np.zeros(len(tree.entries), TABLE)
+    tables["size"] = tree.entries
+    tables["start"] = np.cumsum(tables["size"]) - tables["size"]
+
+    slots = np.full((network.first_slot[-1], 2), -1, np.int32)
+    nodes = np.zeros(len(network.tables), NODE)
+    nodes["first_slot"] = network.first_slot[:-1]
+    nodes["states"] = np.diff(network.first_slot)
+    slots[:, 0] = np.repeat(np.arange(len(nodes)), nodes["states"])
+    nodes["findings"] = [tree.findings_of.get(node, -1) for node in range(len(nodes))]
+    for node, factor in factors.items():
+        slots[network.first_slot[node] + factor.states, 1] = np.arange(len(factor.states))
+
+    rows, outcomes = [], 0
+    for target in targets:
+        strides = layout.strides(tree.joint_of[target])
+        across = sum(strides.get(hypothesis, 0) for hypothesis in tree.kept)
+        rows.append((target, tree.joint_of[target], strides.get(target, 0), across, outcomes))
+        outcomes += network.tables[target].shape[-1]
+
+    panel_start = sum(tree.entries)
+    return Program(
+        steps,
+        tables,
+        nodes,
+        np.array(rows, TARGET),
+        np.concatenate(layout.offsets).astype(np.uint32),
+        slots,
+        np.concatenate([[1.0], *(factor.table for factor in factors.values())]),
+        tree.root,
+        panel_start,
+        panel_start + int((steps["k"] * steps["n"])[steps["m"] > 1].max(initial=0)),
+    )
+
+
+def _refuse_if_too_large(entries: int) -> None:
+    if entries > MOST_ENTRIES:
+        raise TooLargeError(
+            f"Exact inference on this model needs {entries:,} table entries "
+            f"({entries * 8 / 1e9:,.1f} GB); the limit is {MOST_ENTRIES:,} "
+            f"({MOST_ENTRIES * 8 / 1e9:,.1f} GB). Name fewer tests, or give nodes fewer parents "
+            "or states."
+        )
+
+
+class _Layout:
+    """Chooses each message's axis order, and shares offset lists between steps of one shape."""
+
+    def __init__(self, tree: Tree, factors: Mapping[int, Factor]) -> None:
+        self.tree = tree
+        self.axes: list[Scope] = [tuple(scope) for scope in tree.scopes]
+        for node, factor in factors.items():
+            self.axes[tree.table_of[node]] = factor.scope
+        self.offsets: list[NDArray[np.int32]] = []
+        self._length = 0
+        self._known: dict[tuple[tuple[int, int], ...], int] = {}
+
+    def strides(self, table: int) -> dict[int, int]:
+        strides, stride = {}, 1
+        for variable in reversed(self.axes[table]):
+            strides[variable] = stride
+            stride *= self.tree.sizes[variable]
+        return strides
+
+    def step(self, message: Message) -> tuple[int, ...]:
+        left, right, result, _ = message
+        tree = self.tree
+        if tree.entries[left] > tree.entries[right]:
+            left, right = right, left
+        # Groups follow the larger table's axes, so that it is read as nearly in order as can be.
+        in_left, in_result = tree.scopes[left], tree.scopes[result]
+        b = [v for v in self.axes[right] if v in in_left and v in in_result]
+        k = [v for v in self.axes[right] if v not in in_result]
+        n = [v for v in self.axes[right] if v not in in_left and v in in_result]
+        m = [v for v in self.axes[left] if v not in tree.scopes[right]]
+        self.axes[result] = (*b, *m, *n)
+        left_strides, right_strides = self.strides(left), self.strides(right)
+        return (
+            *(left, right, result),
+            *map(tree.size, (b, m, k, n)),
+            *(self._offsets(group, left_strides) for group in (b, m, k)),
+            *(self._offsets(group, right_strides) for group in (b, k, n)),
+        )
+
+    def _offsets(self, group: list[int], strides: Mapping[int, int]) -> int:
+        shape = tuple([(self.tree.sizes[v], strides[v]) for v in group])
+        if shape not in self._known:
+            offsets = np.zeros(1, np.int32)
+            for size, stride in shape:
+                along = np.arange(0, size * stride, stride, dtype=np.int32)
+                offsets = (offsets[:, None] + along).ravel()
+            self._known[shape] = self._length
+            self._length += len(offsets)
+            self.offsets.append(offsets)
+        return self._known[shape]

@@ -1,0 +1,116 @@
+"""A network compiled for one hypothesis and a set of targets."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from services.reasoning.engine import loops
+from services.reasoning.engine.network import Floats, Network, prune
+from services.reasoning.engine.program import Program, lay_out
+from services.reasoning.engine.tree import best_tree
+
+_NO_LIKELIHOODS = np.empty(0)
+# Above this, a propagator holds its messages as floats or as wide numbers, never as both.
+_ROOM_FOR_BOTH = 10_000_000
+
+
+class Beliefs:
+    """The answers of one propagation."""
+
+    __slots__ = ("_answers", "_hypotheses", "_targets")
+
+    def __init__(self, answers: Floats, hypotheses: int, targets: int) -> None:
+        self._answers, self._hypotheses, self._targets = answers, hypotheses, targets
+
+    @property
+    def posterior(self) -> Floats:
+        return self._answers[: self._hypotheses]
+
+    @property
+    def gains(self) -> Floats:
+        """Each target's information gain."""
+        return self._answers[self._hypotheses : self._hypotheses + self._targets]
+
+    @property
+    def outcomes(self) -> Floats:
+        """A row for each state of each target: its probability, then the posterior given it.
+
+        A probability is 0 only if the state is impossible. The posterior leaves out the target's
+        own findings; it is all zeros where the rest rule the state out, or the target is observed.
+        """
+        return self._answers[self._hypotheses + self._targets :].reshape(-1, self._hypotheses + 1)
+
+
+class Propagator:
+    """Answers for any findings on the hypothesis, the targets, `others`, or their ancestors."""
+
+    def __init__(
+        self,
+        network: Network,
+        hypothesis: int | None,
+        targets: Sequence[int],
+        others: Iterable[int] = (),
+    ) -> None:
+        needed = [*targets, *others, *([] if hypothesis is None else [hypothesis])]
+        factors = prune(network, needed, hypothesis)
+        tree = best_tree(factors, hypothesis, targets)
+        self._program = lay_out(network, factors, tree, targets)
+        self.covered = frozenset(factors)
+        self.entries = self._program.entries
+        self.first_outcome: list[int] = self._program.targets["first_outcome"].tolist()
+
+        outcomes = sum(network.tables[target].shape[-1] for target in targets)
+        self._hypotheses, self._targets = tree.entries[tree.root], len(targets)
+        self._answers = self._hypotheses + len(targets) + outcomes * (self._hypotheses + 1)
+        self._workspaces: dict[type, tuple[Any, ...]] = {}
+
+    def run(
+        self,
+        states: Sequence[int],
+        likelihoods: Sequence[float] = (),
+        assumed: Sequence[int] = (),
+    ) -> Beliefs | None:
+        """Return None if the findings cannot hold together.
+
+        `states` and `assumed` are slots. Both are entered as hard findings, but an assumed
+        target still gets the posterior for each of its states. `likelihoods` holds a node and
+        then a weight for each of its states, any number of times.
+        """
+        slots = np.array([*states, *assumed] if assumed else states, np.int64)
+        weights = np.array(likelihoods, np.float64) if likelihoods else _NO_LIKELIHOODS
+        answers = np.empty(self._answers)
+        for kind in (np.float64, np.complex128):
+            status = loops.propagate(*self._workspace(kind), slots, len(states), weights, answers)
+            if status != loops.OUT_OF_RANGE:
+                break
+        return Beliefs(answers, self._hypotheses, self._targets) if status == loops.DONE else None
+
+    def _workspace(self, kind: type) -> tuple[Any, ...]:
+        if kind not in self._workspaces:
+            if self.entries > _ROOM_FOR_BOTH:
+                self._workspaces.clear()
+            self._workspaces[kind] = _new_workspace(self._program, kind)
+        return self._workspaces[kind]
+
+
+def _new_workspace(program: Program, kind: type) -> tuple[Any, ...]:
+    return (
+        np.zeros(program.entries, kind),
+        np.empty(len(program.slots), kind),
+        program.steps,
+        program.tables.copy(),
+        program.nodes,
+        program.targets,
+        program.offsets,
+        program.slots,
+        program.constants,
+        program.root,
+        program.panel_start,
+    )
+
+
+def compile_loops() -> None:
+    """Compile or load the loops for both kinds of number now, so that no event waits for it."""
+    coin = Propagator(Network(((),), (np.array([0.5, 0.5]),)), 0, ())
+    coin.run((), (0, 1.0, 1e-300))

@@ -1,0 +1,78 @@
+"""Puts named findings to the engine, compiling each question once per process."""
+
+from collections.abc import Mapping, Sequence
+
+from cachetools import LRUCache, cached
+
+from services.reasoning.engine.network import Network
+from services.reasoning.engine.program import MOST_ENTRIES
+from services.reasoning.engine.propagator import Beliefs, Propagator
+from services.reasoning.findings import Evidence
+from services.reasoning.model import Model
+
+# What a compiled question takes besides its tables, in entries: it bounds how many are kept.
+_OVERHEAD = 50_000
+
+
+@cached(LRUCache(MOST_ENTRIES + 100 * _OVERHEAD, lambda compiled: compiled.entries + _OVERHEAD))
+def _compile(
+    network: Network,
+    flat_roots: frozenset[int],
+    hypothesis: int | None,
+    targets: tuple[int, ...],
+    others: frozenset[int],
+) -> Propagator:
+    return Propagator(network.with_flat_roots(flat_roots), hypothesis, targets, others)
+
+
+class Inference:
+    """Beliefs about one hypothesis and some target nodes, under any findings."""
+
+    def __init__(
+        self,
+        model: Model,
+        hypothesis: str | None,
+        targets: Sequence[str],
+        priors: Mapping[str, Mapping[str, float]],
+    ) -> None:
+        position = self._position = model.outline.position
+        self._slots = model.slots
+        # A prior enters as a likelihood on a flat root, so cases with different priors share one
+        # compiled tree.
+        self._priors = [x for name, p in priors.items() for x in (position[name], *p.values())]
+        roots = self._roots = frozenset(position[name] for name in priors)
+        focus = None if hypothesis is None else position[hypothesis]
+        self._question = (model.network, roots, focus, tuple(position[name] for name in targets))
+        self._propagator = _compile(*self._question, roots)
+        self._covered = {name for name, at in position.items() if at in self._propagator.covered}
+
+        first_rows = self._propagator.first_outcome
+        self.rows = {
+            name: slice(first, first + len(self._slots[name]))
+            for name, first in zip(targets, first_rows, strict=True)
+        }
+
+    def beliefs(self, evidence: Evidence, assumed: Mapping[str, str] | None = None) -> Beliefs | None:
+        """Return None if the evidence is impossible. `assumed` gives states to some targets."""
+        if evidence.clashes:
+            return None
+        slots, states, likelihoods = self._slots, evidence.states, evidence.likelihoods
+        propagator, weights = self._propagator, self._priors
+        if not (self._covered.issuperset(states) and self._covered.issuperset(likelihoods)):
+            beyond = (states.keys() | likelihoods.keys()) - self._covered
+            others = self._roots.union(self._position[name] for name in beyond)
+            propagator = _compile(*self._question, others)
+        if likelihoods:
+            weights = list(weights)
+            for name, runs in likelihoods.items():
+                for run in runs:
+                    weights += (self._position[name], *run)
+        return propagator.run(
+            [slots[name][state] for name, state in states.items()],
+            weights,
+            [slots[name][state] for name, state in assumed.items()] if assumed else (),
+        )
+
+    def marginal(self, beliefs: Beliefs, target: str) -> dict[str, float]:
+        probabilities = beliefs.outcomes[self.rows[target], 0].tolist()
+        return dict(zip(self._slots[target], probabilities, strict=True))

@@ -1,0 +1,125 @@
+"""A model's names without its numbers: enough to check a finding, and cheap to load."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import isfinite
+from typing import Any, NamedTuple
+
+from services.errors import InputError, listed, quoted, suggestion, within
+
+DEFAULT_COST = 1.0
+
+
+class Test(NamedTuple):
+    id: str
+    cost: float = DEFAULT_COST
+
+
+class Node(NamedTuple):
+    id: str
+    states: Sequence[str]
+    parents: Sequence[str] = ()
+    label: str | None = None
+    positive: str | None = None
+    negative: str | None = None
+
+    def state(self, name: str) -> str:
+        """The model's spelling of a state, given in any letter case that is unambiguous."""
+        if name in self.states:
+            return name
+        alike = [state for state in self.states if state.casefold() == name.casefold()]
+        if len(alike) == 1:
+            return alike[0]
+        advice = f"It could be any of {listed(alike)}." if alike else suggestion(name, self.states)
+        raise InputError(f"Node {quoted(self.id)} has no state {quoted(name)}. {advice}")
+
+    def weights(self, given: Mapping[str, float]) -> dict[str, float]:
+        """A number for every state, in the model's order and spelling."""
+        weights: dict[str, float] = {}
+        for name, weight in given.items():
+            state = self.state(name)
+            if state in weights:
+                raise InputError(f"State {quoted(state)} of node {quoted(self.id)} is given twice.")
+            if not isfinite(weight) or weight < 0:
+                raise InputError(
+                    f"State {quoted(state)} of node {quoted(self.id)} needs a finite number "
+                    f"that is not negative, not {weight}."
+                )
+            weights[state] = float(weight)
+        if missing := [state for state in self.states if state not in weights]:
+            raise InputError(
+                f"Every state of node {quoted(self.id)} needs a number; "
+                f"there is none for {listed(missing)}."
+            )
+        if not any(weights.values()):
+            raise InputError(f"The numbers for node {quoted(self.id)} are all zero.")
+        return {state: weights[state] for state in self.states}
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    nodes: Mapping[str, Node]
+    hypothesis: str | None = None
+    tests: Sequence[Test] | None = None
+    exclusive: Sequence[Sequence[str]] = ()
+
+    @cached_property
+    def position(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.nodes)}
+
+    @cached_property
+    def leaves(self) -> list[str]:
+        parents = {parent for node in self.nodes.values() for parent in node.parents}
+        return [name for name in self.nodes if name not in parents]
+
+    def node(self, name: str) -> Node:
+        if name not in self.nodes:
+            raise InputError(f"There is no node {quoted(name)}. {suggestion(name, self.nodes)}")
+        return self.nodes[name]
+
+    def choose_hypothesis(self, name: str | None) -> Node:
+        name = self.hypothesis if name is None else name
+        if name is None:
+            roots = (node.id for node in self.nodes.values() if not node.parents)
+            raise InputError(f"The model names no hypothesis; name one. Its roots: {listed(roots)}.")
+        node = self.node(name)
+        if len(node.states) < 2:
+            raise InputError(f"Node {quoted(name)} has one state; a hypothesis needs two or more.")
+        return node
+
+    def choose_tests(
+        self, given: Iterable[Mapping[str, Any]] | None, hypothesis: str | None
+    ) -> tuple[Test, ...]:
+        """The tests given, else the model's, else its leaves; always in the order of the nodes."""
+        costs = dict.fromkeys(self.leaves, DEFAULT_COST) if self.tests is None else dict(self.tests)
+        if given is not None:
+            model_costs, costs = costs, {}
+            for index, test in enumerate(given):
+                with within(index):
+                    name = self.node(test["id"]).id
+                    if name == hypothesis:
+                        raise InputError(f"{quoted(name)} is the hypothesis, so it is not a test.")
+                    if name in costs:
+                        raise InputError(f"Test {quoted(name)} is listed twice.")
+                costs[name] = test.get("cost", model_costs.get(name, DEFAULT_COST))
+        names = sorted(costs.keys() - {hypothesis}, key=self.position.__getitem__)
+        return tuple(Test(name, costs[name]) for name in names)
+
+    def to_document(self) -> dict[str, Any]:
+        return {
+            "nodes": [node._asdict() for node in self.nodes.values()],
+            "hypothesis": self.hypothesis,
+            "tests": None if self.tests is None else [test._asdict() for test in self.tests],
+            "exclusive": self.exclusive,
+        }
+
+    @classmethod
+    def from_document(cls, document: Mapping[str, Any]) -> "Outline":
+        tests = document["tests"]
+        return cls(
+            {node["id"]: Node(**node) for node in document["nodes"]},
+            document["hypothesis"],
+            None if tests is None else [Test(**test) for test in tests],
+            document["exclusive"],
+        )

@@ -1,0 +1,83 @@
+"""What is being asked of a model: the hypothesis, the tests and when to stop."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from services.errors import InputError, quoted, within
+from services.reasoning.outline import Outline, Test
+from services.reasoning.probabilities import rescale_rows
+from services.vocabulary import METHODS
+
+DEFAULT_MIN_GAIN = 0.001
+
+
+class Threshold(NamedTuple):
+    node: str
+    state: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Question:
+    hypothesis: str
+    tests: Sequence[Test]
+    method: str = METHODS[0]
+    priors: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    watch: Sequence[str] = ()
+    min_gain: float = DEFAULT_MIN_GAIN
+    budget: float | None = None
+    thresholds: Sequence[Threshold] = ()
+    statuses: Mapping[str, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+    def targets(self, focus: str) -> list[str]:
+        """The nodes to report beside `focus`. Closed tests stay, so one tree serves the case."""
+        names = dict.fromkeys([*(test.id for test in self.tests), *self.watch])
+        return [name for name in names if name != focus]
+
+
+def pose(outline: Outline, settings: Mapping[str, Any]) -> Question:
+    """Check a case's or a command's settings against the model, and fill in what they leave out.
+
+    `priors` is keyed by node, so a prior stays with its node when the hypothesis changes.
+    """
+    given = {name: value for name, value in settings.items() if value is not None}
+    with within("hypothesis"):
+        hypothesis = outline.choose_hypothesis(given.get("hypothesis")).id
+    with within("tests"):
+        tests = outline.choose_tests(given.get("tests"), hypothesis)
+    with within("watch"):
+        watch = [outline.node(name).id for name in given.get("watch", ())]
+
+    thresholds = []
+    for index, entry in enumerate(given.get("thresholds", ())):
+        with within("thresholds", index):
+            state = outline.node(entry["node"]).state(entry["state"])
+        thresholds.append(Threshold(entry["node"], state, entry["probability"]))
+
+    priors, notes = {}, []
+    for name, prior in given.get("priors", {}).items():
+        with within("prior"):
+            priors[name], note = _read_prior(outline, name, prior)
+        notes += [note] if note else []
+
+    plain = {name: given[name] for name in ("method", "min_gain", "budget") if name in given}
+    return Question(
+        hypothesis, tests, priors=priors, watch=watch, thresholds=thresholds, notes=notes, **plain
+    )
+
+
+def _read_prior(
+    outline: Outline, name: str, prior: Mapping[str, float]
+) -> tuple[dict[str, float], str | None]:
+    node = outline.node(name)
+    if node.parents:
+        raise InputError(
+            f"Node {quoted(name)} has parents, so its prior follows from them and cannot be set."
+        )
+    row = np.array([list(node.weights(prior).values())])
+    row, note = rescale_rows(row, lambda _: f"The prior of {quoted(name)}")
+    return dict(zip(node.states, row[0].tolist(), strict=True)), note

@@ -1,0 +1,81 @@
+"""The three ways to score a test, and the order that scores give."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from services.errors import quoted
+from services.reasoning.engine.propagator import Beliefs
+from services.reasoning.findings import Evidence
+from services.reasoning.inference import Inference
+from services.reasoning.outline import Node
+
+TIE = 1e-12
+
+Score = float | str  # A number, or the reason why there is none.
+
+
+class Situation(NamedTuple):
+    inference: Inference
+    evidence: Evidence
+    beliefs: Beliefs
+    hypothesis: Node
+    tests: Sequence[Node]
+    gains: Mapping[str, float]
+
+
+def information_gain(situation: Situation) -> list[Score]:
+    return [situation.gains[test.id] for test in situation.tests]
+
+
+def tornado(situation: Situation) -> list[Score]:
+    return _differences(situation, lambda: situation.beliefs)
+
+
+def missing_item(situation: Situation) -> list[Score]:
+    # With the other tests assumed positive, a test's two outcomes give the score's two terms.
+    assumed = {test.id: test.positive for test in situation.tests if test.positive is not None}
+    return _differences(situation, lambda: situation.inference.beliefs(situation.evidence, assumed))
+
+
+METHODS = {"information-gain": information_gain, "tornado": tornado, "missing-item": missing_item}
+
+
+def _differences(situation: Situation, condition: Callable[[], Beliefs | None]) -> list[Score]:
+    """For each test, how much likelier the hypothesis is if it is positive than if negative."""
+    hypothesis, tests = situation.hypothesis, situation.tests
+    if hypothesis.positive is None:
+        return [f"The hypothesis {quoted(hypothesis.id)} has no positive state."] * len(tests)
+    beliefs = condition()
+    if beliefs is None:
+        return ["The open tests cannot all be positive."] * len(tests)
+    possible = situation.beliefs.outcomes[:, 0].tolist()
+    has_posterior = beliefs.outcomes[:, 1:].any(axis=1).tolist()
+    support = beliefs.outcomes[:, 1 + hypothesis.states.index(hypothesis.positive)].tolist()
+
+    def score(test: Node) -> Score:
+        if test.positive is None or test.negative is None:
+            sign = "positive" if test.positive is None else "negative"
+            return f"{quoted(test.id)} has no {sign} state."
+        first = situation.inference.rows[test.id].start
+        positive = first + test.states.index(test.positive)
+        negative = first + test.states.index(test.negative)
+        for row in (positive, negative):
+            if not possible[row]:
+                return f"{quoted(test.id)} cannot be {quoted(test.states[row - first])}."
+        if not has_posterior[negative]:
+            return f"{quoted(test.id)} cannot be negative while the other open tests are positive."
+        return float(support[positive] - support[negative])
+
+    return [score(test) for test in tests]
+
+
+def best_first(entries: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Order by size of `score`. Ties keep the order given, and null scores come last."""
+    sizes = [-1.0 if entry["score"] is None else abs(entry["score"]) for entry in entries]
+    leader = float("inf")
+    for index in sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True):
+        if leader - sizes[index] > TIE:
+            leader = sizes[index]
+        sizes[index] = leader
+    order = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
+    return [entries[index] for index in order]

@@ -1,0 +1,7 @@
+"""The fixed sets of names. This module imports nothing, so that `--help` can list them at once."""
+
+FORMATS = ("json", "yaml", "bif")
+METHODS = ("information-gain", "tornado", "missing-item")
+ROLES = ("reporter", "viewer", "analyst", "modeller", "admin")
+CASE_STATUSES = ("open", "suspended", "closed")
+TEST_STATUSES = ("open", "ordered", "done", "unavailable")
