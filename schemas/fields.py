@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, validate
+from marshmallow import Schema, ValidationError, fields, pre_load, validate
 
-from services.errors import InputError, suggestion
+from services.errors import InputError, quoted, suggestion
 
 # These go in URLs unescaped. A leading dot is left out because clients drop `.` and `..`.
 URL_SAFE = r"[A-Za-z0-9_~-][A-Za-z0-9._~-]{0,127}"
@@ -20,6 +20,16 @@ class Strict(Schema):
             known = [field.data_key or name for name, field in self.load_fields.items()]
             for name in [name for name in data if name not in known][:20]:
                 error.messages[name] = [f"Unknown field. {suggestion(name, known)}"]
+
+
+class Sparse(Strict):
+    """Reads a null field as one that was left out, as many programs write them."""
+
+    @pre_load
+    def drop_nulls(self, data: Any, **_: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {name: value for name, value in data.items() if value is not None}
 
 
 def problems(messages: Any, *path: str | int) -> list[InputError]:
@@ -87,21 +97,42 @@ class Count(fields.Integer):
         super().__init__(validate=validate.Range(min=least, max=LARGEST_INTEGER), **options)
 
 
-class Weights(fields.Dict):
-    """A number for each state."""
+class Keyed(fields.Dict):
+    """A value for each name."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(keys=Name(), values=fields.Float(validate=validate.Range(min=0)), **options)
+    def __init__(self, values: fields.Field[Any], **options: Any) -> None:
+        super().__init__(keys=Name(), values=values, **options)
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> Any:
         try:
-            return super()._deserialize(value, attr, data, **options)
+            return super()._deserialize(value, attr, data, **options)  # type: ignore[no-untyped-call]
         except ValidationError as error:
             if isinstance(error.messages, dict):
-                # marshmallow nests each problem under "key" or "value", which is no part of the path.
+                # marshmallow nests problems under "key" or "value", which is no part of the path.
                 error.messages = {key: [*each.values()] for key, each in error.messages.items()}
             raise
 
 
+class Weights(Keyed):
+    """A number for each state."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(fields.Float(validate=validate.Range(min=0)), **options)
+
+
+class _Choice(fields.String):
+    def _validate(self, value: str) -> None:
+        [one_of] = self.validators
+        if isinstance(one_of, validate.OneOf) and value not in one_of.choices:
+            raise ValidationError(
+                f"{quoted(value)} is not known. {suggestion(value, one_of.choices)}"
+            )
+
+
 def choice(*options: str, **more: Any) -> fields.String:
-    return fields.String(validate=validate.OneOf(options), **more)
+    return _Choice(validate=validate.OneOf(options), **more)
+
+
+def moment(**options: Any) -> fields.String:
+    """A time in an answer."""
+    return fields.String(required=True, metadata={"format": "date-time"}, **options)

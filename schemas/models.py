@@ -4,12 +4,12 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, pre_load, validate
 
-from schemas.fields import Amount, Name, Strict, Text, choice
+from schemas.fields import Amount, Name, Sparse, Strict, Text, choice, moment
 from services.vocabulary import FORMATS
 
 
 class Table(fields.Raw):
-    """Rows of numbers. One field for the whole table is a hundred times faster than one for each."""
+    """Rows of numbers. A marshmallow field for each number would be far too slow."""
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> list[list[float]]:
         if not isinstance(value, list) or not all(isinstance(row, list) for row in value):
@@ -35,15 +35,7 @@ class TestSchema(Strict):
         return {"id": data} if isinstance(data, str) else data
 
 
-class _Sparse(Strict):
-    @pre_load
-    def drop_empty_fields(self, data: Any, **_: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        return {name: value for name, value in data.items() if value is not None}
-
-
-class NodeSchema(_Sparse):
+class NodeSchema(Sparse):
     id = Name(required=True)
     label = Text(1_000)
     description = Text()
@@ -61,7 +53,7 @@ class NodeSchema(_Sparse):
     )
 
 
-class NetworkSchema(_Sparse):
+class NetworkSchema(Sparse):
     kind = choice("network", load_default="network")
     name = Name()
     description = Text(100_000)
@@ -85,7 +77,7 @@ class RevisionSchema(Schema):
     digest = fields.String(required=True)
     illustrative = fields.Boolean(required=True)
     notes = fields.List(fields.String(), required=True, metadata={"description": "Rescaled rows."})
-    created_at = fields.String(required=True, metadata={"format": "date-time"})
+    created_at = moment()
     created_by = fields.String(required=True)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import islice
+from typing import Any
 
 Path = tuple[str | int, ...]
 
@@ -28,7 +29,7 @@ class TooLargeError(InputError):
 class ClashError(InputError):
     """The input is well formed, but contradicts what is already stored."""
 
-    def __init__(self, message: str, *path: str | int, **details: object) -> None:
+    def __init__(self, message: str, *path: str | int, **details: Any) -> None:
         super().__init__(message, *path)
         self.details = details
 
@@ -39,6 +40,10 @@ class NotFoundError(InputError):
 
 class ForbiddenError(InputError):
     """The caller's role does not allow this."""
+
+
+class UnavailableError(Exception):
+    """A part of the service is down. The same request may work later."""
 
 
 @contextmanager

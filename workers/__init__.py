@@ -1,0 +1,1 @@
+"""The Celery application. Tasks only call into `services`."""

@@ -29,10 +29,14 @@ def _repeated(flag: str, form: str, text: str) -> Callable[[Command], Command]:
 
 _question_options = _options(
     click.argument("model", type=click.Path(dir_okay=False, path_type=Path)),
-    click.option("--hypothesis", metavar="NODE", help="The node in question. Default: the model's."),
+    click.option(
+        "--hypothesis", metavar="NODE", help="The node in question. Default: the model's."
+    ),
     _repeated("finding", "NODE=STATE", "A result. Repeat for more."),
     _repeated("likelihood", "NODE=STATE:X,STATE:Y", "An uncertain result. Each is its own run."),
-    _repeated("test", "NODE[=COST]", "A test to rank. Default: the model's tests, else its leaves."),
+    _repeated(
+        "test", "NODE[=COST]", "A test to rank. Default: the model's tests, else its leaves."
+    ),
     click.option("--prior", metavar="STATE:P,STATE:Q", help="Replaces a root hypothesis's prior."),
     click.option("--method", type=click.Choice(METHODS), help=f"Default: {METHODS[0]}."),
     click.option("--format", "file_format", type=click.Choice(FORMATS), help="Default: by suffix."),

@@ -40,7 +40,9 @@ def assessment_table(outline: Outline, assessment: Mapping[str, Any]) -> str:
     ]
     parts += [table(ranking, headers)] if ranking else []
     advice = assessment["advice"]
-    parts.append(f"Advice: {advice['action']} {advice['test'] or ''}".strip() + f". {advice['reason']}")
+    parts.append(
+        f"Advice: {advice['action']} {advice['test'] or ''}".strip() + f". {advice['reason']}"
+    )
     return "\n\n".join(parts + [_ILLUSTRATIVE] * assessment["model"]["illustrative"])
 
 

@@ -7,7 +7,7 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from lark import Lark, Token, Tree, UnexpectedInput
+from lark import Lark, Token, UnexpectedInput
 
 from services.errors import InputError, TooLargeError, quoted, suggestion
 from services.formats.text import MOST_VALUES
@@ -92,7 +92,9 @@ def _numbers(token: Token, node: str, text: str, expected: int) -> list[float]:
     return numbers
 
 
-def _read_variable(nodes: dict[str, dict[str, Any]], token: Token, count: Token, body: Token) -> None:
+def _read_variable(
+    nodes: dict[str, dict[str, Any]], token: Token, count: Token, body: Token
+) -> None:
     name, states = token.strip('"'), _names(body[1:-1], int(count))
     if name in nodes:
         raise _refusal(token, name, "it is defined twice.")
@@ -101,7 +103,7 @@ def _read_variable(nodes: dict[str, dict[str, Any]], token: Token, count: Token,
     nodes[name] = {"id": name, "states": list(states)}
 
 
-def _read_probability(nodes: dict[str, dict[str, Any]], block: Tree[Any], room: int) -> int:
+def _read_probability(nodes: dict[str, dict[str, Any]], block: Any, room: int) -> int:
     """Give a node its parents and table. Return the table's size."""
     family, *entries = block.children
     head = family.children[0]

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from schemas.fields import Name, Weights, load
+from schemas.events import Result
+from schemas.fields import Name, load
 from services.errors import InputError, TooLargeError, quoted, within
 from services.formats import json_text
 from services.formats.text import decode
@@ -10,7 +11,7 @@ from services.reasoning.findings import Finding, read_finding
 from services.reasoning.outline import Outline
 
 LONGEST_LINE = 8 * 2**20
-_NAME, _WEIGHTS = Name(), Weights()
+_NAME, _RESULT = Name(), Result()
 
 
 def read_scenario(outline: Outline, line: bytes) -> tuple[Any, list[Finding]]:
@@ -28,7 +29,7 @@ def read_scenario(outline: Outline, line: bytes) -> tuple[Any, list[Finding]]:
         result = given
         if not isinstance(given, str):
             with within("findings", node):
-                result = load(_WEIGHTS if isinstance(given, dict) else _NAME, given)
+                result = load(_RESULT, given)
         findings.append(read_finding(outline, node, result, keep_open=True))
     if "id" not in scenario:
         return None, findings

@@ -23,7 +23,9 @@ def advise(
     if not any(standing.crossers for standing in standings):
         for threshold, _, reached, _ in standings:
             if reached and threshold.node == question.hypothesis:
-                reason = f"The case is past {_name(threshold)}; no single result could bring it back."
+                reason = (
+                    f"The case is past {_name(threshold)}; no single result could bring it back."
+                )
                 return _advice("stop", reason)
 
     uncertainty = -sum([p * log(p) for p in posterior if p > 0]) / log(len(posterior))
@@ -66,8 +68,9 @@ def advise(
 
 def advise_on_conflict(nodes: Sequence[str]) -> dict[str, Any]:
     reason = (
-        f"Under this model, what was found for {listed(nodes)} cannot hold"
-        f"{' together' if len(nodes) > 1 else ''}. Retract or correct a finding, or revise the model."
+        f"Under this model, what was found for {listed(nodes)} is impossible"
+        f"{' together' if len(nodes) > 1 else ''}. "
+        "Retract or correct a finding, or revise the model."
     )
     return _advice("resolve", reason)
 

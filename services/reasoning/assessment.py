@@ -44,10 +44,16 @@ class Assessor:
         evidence = combine(findings)
         beliefs = self.inference.beliefs(evidence)
         if beliefs is None:
-            return {"status": None, **self._heading, **report_conflict(model, self.inference, evidence)}
+            return {
+                "status": None,
+                **self._heading,
+                **report_conflict(model, self.inference, evidence),
+            }
 
         posterior = beliefs.posterior.tolist()
-        posteriors = {question.hypothesis: dict(zip(self._hypothesis.states, posterior, strict=True))}
+        posteriors = {
+            question.hypothesis: dict(zip(self._hypothesis.states, posterior, strict=True))
+        }
         for name in question.watch:
             if name != question.hypothesis:
                 posteriors[name] = self.inference.marginal(beliefs, name)

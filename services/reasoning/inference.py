@@ -52,7 +52,9 @@ class Inference:
             for name, first in zip(targets, first_rows, strict=True)
         }
 
-    def beliefs(self, evidence: Evidence, assumed: Mapping[str, str] | None = None) -> Beliefs | None:
+    def beliefs(
+        self, evidence: Evidence, assumed: Mapping[str, str] | None = None
+    ) -> Beliefs | None:
         """Return None if the evidence is impossible. `assumed` gives states to some targets."""
         if evidence.clashes:
             return None

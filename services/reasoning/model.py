@@ -35,7 +35,9 @@ class Model:
         """The engine's number for each state of each node."""
         return {
             node.id: {state: first + place for place, state in enumerate(node.states)}
-            for node, first in zip(self.outline.nodes.values(), self.network.first_slot, strict=False)
+            for node, first in zip(
+                self.outline.nodes.values(), self.network.first_slot, strict=False
+            )
         }
 
 
@@ -43,7 +45,9 @@ def build_model(document: Mapping[str, Any]) -> Model:
     """`document` has the shape that `schemas.models.NetworkSchema` loads."""
     entries = document["nodes"]
     if len(entries) > MOST_NODES:
-        raise TooLargeError(f"There are {len(entries):,} nodes; the limit is {MOST_NODES:,}.", "nodes")
+        raise TooLargeError(
+            f"There are {len(entries):,} nodes; the limit is {MOST_NODES:,}.", "nodes"
+        )
     nodes: dict[str, Node] = {}
     for index, entry in enumerate(entries):
         with within("nodes", index):
@@ -72,7 +76,9 @@ def _refuse_repeats(node: str, names: Iterable[str], field: str) -> None:
 
 
 def _build_node(entry: Mapping[str, Any]) -> Node:
-    node = Node(entry["id"], tuple(entry["states"]), tuple(entry.get("parents", ())), entry.get("label"))
+    node = Node(
+        entry["id"], tuple(entry["states"]), tuple(entry.get("parents", ())), entry.get("label")
+    )
     _refuse_repeats(node.id, node.states, "states")
     _refuse_repeats(node.id, node.parents, "parents")
     if len(node.parents) > MOST_PARENTS:
@@ -121,7 +127,7 @@ def _build_table(node: Node, parents: list[Node], rows: Any) -> tuple[Floats, st
     shape = [len(parent.states) for parent in parents]
 
     def describe(row: int) -> str:
-        places = np.unravel_index(row, shape) if parents else ()
+        places = list(map(int, np.unravel_index(row, shape))) if parents else []
         given = ", ".join(f"{p.id}={p.states[at]}" for p, at in zip(parents, places, strict=True))
         return f"Row {row + 1}{f' ({given})' if given else ''} of node {quoted(node.id)}"
 

@@ -82,7 +82,9 @@ class Outline:
         name = self.hypothesis if name is None else name
         if name is None:
             roots = (node.id for node in self.nodes.values() if not node.parents)
-            raise InputError(f"The model names no hypothesis; name one. Its roots: {listed(roots)}.")
+            raise InputError(
+                f"The model names no hypothesis; name one. Its roots: {listed(roots)}."
+            )
         node = self.node(name)
         if len(node.states) < 2:
             raise InputError(f"Node {quoted(name)} has one state; a hypothesis needs two or more.")

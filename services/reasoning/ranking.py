@@ -49,7 +49,7 @@ def _differences(situation: Situation, condition: Callable[[], Beliefs | None]) 
     if beliefs is None:
         return ["The open tests cannot all be positive."] * len(tests)
     possible = situation.beliefs.outcomes[:, 0].tolist()
-    has_posterior = beliefs.outcomes[:, 1:].any(axis=1).tolist()
+    has_posterior = beliefs.outcomes[:, 1:].sum(axis=1).tolist()
     support = beliefs.outcomes[:, 1 + hypothesis.states.index(hypothesis.positive)].tolist()
 
     def score(test: Node) -> Score:

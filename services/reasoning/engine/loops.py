@@ -69,7 +69,9 @@ def propagate(
         first = outcomes + target.first_outcome * (hypotheses + 1)
         _read_target(values, tables, slots, node, target, hypotheses, answers, first)
         informs = target.hypothesis_stride > 0 and not node.observed
-        answers[hypotheses + index] = _gain(answers, hypotheses, first, node.states if informs else 0)
+        answers[hypotheses + index] = _gain(
+            answers, hypotheses, first, node.states if informs else 0
+        )
     return DONE
 
 

@@ -36,7 +36,7 @@ class Network:
         return found
 
     def with_flat_roots(self, roots: Iterable[int]) -> "Network":
-        """The same network with no prior on `roots`, so that any prior can enter as a likelihood."""
+        """The network with no prior on `roots`, so that any prior can enter as a likelihood."""
         tables = list(self.tables)
         for root in roots:
             tables[root] = np.ones_like(tables[root])
@@ -61,9 +61,8 @@ def prune(network: Network, needed: Iterable[int], whole: int | None) -> dict[in
         for axis, parent in enumerate(network.parents[node]):
             if len(factors[parent].states) < table.shape[axis]:
                 table = table.take(factors[parent].states, axis)
-        occurs = table.reshape(-1, table.shape[-1]).any(axis=0) | (node == whole)
-        states = occurs.nonzero()[0]
-        if len(states) < len(occurs):
+        states = np.flatnonzero(table.reshape(-1, table.shape[-1]).any(axis=0) | (node == whole))
+        if len(states) < table.shape[-1]:
             table = table.take(states, -1)
         family = (*network.parents[node], node)
         scope = tuple(v for v, size in zip(family, table.shape, strict=True) if size > 1)

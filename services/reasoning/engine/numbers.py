@@ -26,7 +26,7 @@ def _by_kind(plain: Callable[..., Any], wide: Callable[..., Any]) -> Callable[[A
         raise TypeError("Only compiled loops may call this.")
 
     @overload(operation, jit_options=OPTIONS, strict=False)
-    def choose(a, b):  # type: ignore[no-untyped-def]  # Numba compares these signatures.
+    def choose(a: Any, b: Any) -> Callable[..., Any]:
         return wide if isinstance(a, types.Complex) else plain
 
     return operation
@@ -72,4 +72,4 @@ _divide = _by_kind(lambda a, b: a / b, lambda a, b: _shift(a.real / b.real, a.im
 @loop
 def share(part: Number, whole: Number) -> float:
     """`part / whole` as a float that is 0 only if `part` is."""
-    return max(_divide(part, whole), SMALLEST) if part.real > 0 else 0.0  # type: ignore[no-any-return]
+    return max(_divide(part, whole), SMALLEST) if part.real > 0 else 0.0

@@ -1,6 +1,6 @@
 """A network compiled for one hypothesis and a set of targets."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from services.reasoning.engine.network import Floats, Network, prune
 from services.reasoning.engine.program import Program, lay_out
 from services.reasoning.engine.tree import best_tree
 
+_propagate: Callable[..., int] = loops.propagate
 _NO_LIKELIHOODS = np.empty(0)
 # Above this, a propagator holds its messages as floats or as wide numbers, never as both.
 _ROOM_FOR_BOTH = 10_000_000
@@ -81,7 +82,7 @@ class Propagator:
         weights = np.array(likelihoods, np.float64) if likelihoods else _NO_LIKELIHOODS
         answers = np.empty(self._answers)
         for kind in (np.float64, np.complex128):
-            status = loops.propagate(*self._workspace(kind), slots, len(states), weights, answers)
+            status = _propagate(*self._workspace(kind), slots, len(states), weights, answers)
             if status != loops.OUT_OF_RANGE:
                 break
         return Beliefs(answers, self._hypotheses, self._targets) if status == loops.DONE else None

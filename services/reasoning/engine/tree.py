@@ -144,7 +144,9 @@ class Tree:
         return {target: outside[self.findings_of[target]] for target in targets}
 
 
-def best_tree(factors: Mapping[int, Factor], hypothesis: int | None, targets: Sequence[int]) -> Tree:
+def best_tree(
+    factors: Mapping[int, Factor], hypothesis: int | None, targets: Sequence[int]
+) -> Tree:
     """The cheapest of several triangulations. The dearer the tree, the more are tried."""
     scopes = [factor.scope for factor in factors.values()]
     sizes = {node: len(factor.states) for node, factor in factors.items()}

@@ -1,0 +1,1 @@
+"""Benchmarks. Each gives ratios from one run; `make bench` runs them."""

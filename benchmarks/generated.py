@@ -1,0 +1,53 @@
+"""Seeded networks with illustrative numbers, and findings drawn from a network."""
+
+from graphlib import TopologicalSorter
+from random import Random
+from typing import Any
+
+from services.reasoning.model import Model
+
+
+def _node(
+    random: Random, name: str, states: list[str], parents: list[dict[str, Any]]
+) -> dict[str, Any]:
+    rows = 1
+    for parent in parents:
+        rows *= len(parent["states"])
+    weights = [[random.uniform(0.05, 1) for _ in states] for _ in range(rows)]
+    return {
+        "id": name,
+        "states": states,
+        "parents": [parent["id"] for parent in parents],
+        "table": [[weight / sum(row) for weight in row] for row in weights],
+    }
+
+
+def layered(hidden: int, tests: int, seed: int = 0) -> dict[str, Any]:
+    """A hypothesis, unobserved causes below it, and tests below those. Its tree width is at most 3.
+
+    Each node hangs from one cause and from some of that cause's own parents.
+    """
+    random = Random(f"{hidden}-{tests}-{seed}")
+    causes = {"H": _node(random, "H", ["yes", "no"], [])}
+
+    def child_of(name: str, parent: dict[str, Any]) -> dict[str, Any]:
+        more = [causes[other] for other in parent["parents"][:2] if random.random() < 0.4]
+        states = ["yes", "no", "uncertain"][: random.choice((2, 2, 3))]
+        return _node(random, name, states, [parent, *more])
+
+    for index in range(hidden):
+        causes[f"C{index}"] = child_of(f"C{index}", random.choice(list(causes.values())))
+    # Every cause has a test below it, so that none can be pruned.
+    above = list(causes.values())
+    leaves = [child_of(f"T{index}", above[-1 - index % len(above)]) for index in range(tests)]
+    return {"name": f"generated-{1 + hidden + tests}", "hypothesis": "H", "nodes": above + leaves}
+
+
+def sample(model: Model, random: Random) -> dict[str, str]:
+    """One world, drawn from the network; any part of it is therefore possible."""
+    network, nodes = model.network, list(model.outline.nodes.values())
+    drawn: dict[int, int] = {}
+    for node in TopologicalSorter(dict(enumerate(network.parents))).static_order():
+        row = network.tables[node][tuple(drawn[parent] for parent in network.parents[node])]
+        [drawn[node]] = random.choices(range(len(row)), row.tolist())
+    return {nodes[node].id: nodes[node].states[state] for node, state in drawn.items()}

@@ -1,0 +1,68 @@
+"""What the API says about cases and their events."""
+
+from marshmallow import Schema, fields
+
+from schemas.events import FindingRecordedSchema, ThresholdSchema
+from schemas.fields import Keyed, Weights, moment
+
+
+class ReceiptSchema(Schema):
+    version = fields.Integer(required=True)
+    head = fields.String(required=True, metadata={"description": "The chain's hash at `version`."})
+
+
+class OpenedCaseSchema(ReceiptSchema):
+    id = fields.String(required=True)
+
+
+class CaseSummarySchema(OpenedCaseSchema):
+    agency = fields.String(required=True)
+    title = fields.String(required=True, allow_none=True)
+    reference = fields.String(required=True, allow_none=True)
+    status = fields.String(required=True)
+    model = fields.String(required=True)
+    revision = fields.Integer(required=True)
+    created_at = moment()
+    updated_at = moment()
+
+
+class CaseTestSchema(Schema):
+    id = fields.String(required=True)
+    cost = fields.Float(required=True)
+    status = fields.String(
+        required=True, metadata={"description": "open, ordered, done, unavailable or excluded."}
+    )
+
+
+class FindingSchema(FindingRecordedSchema):
+    event = fields.String(required=True)
+    sender = fields.String(required=True)
+    version = fields.Integer(required=True)
+
+
+class CaseSchema(CaseSummarySchema):
+    hypothesis = fields.String(required=True)
+    priors = Keyed(Weights(), required=True)
+    method = fields.String(required=True)
+    watch = fields.List(fields.String(), required=True)
+    budget = fields.Float(required=True, allow_none=True)
+    min_gain = fields.Float(required=True)
+    thresholds = fields.List(fields.Nested(ThresholdSchema), required=True)
+    tests = fields.List(fields.Nested(CaseTestSchema), required=True)
+    findings = fields.List(fields.Nested(FindingSchema), required=True)
+
+
+class EventSchema(Schema):
+    version = fields.Integer(required=True)
+    id = fields.String(required=True)
+    sender = fields.String(required=True)
+    key_id = fields.String(required=True)
+    type = fields.String(required=True)
+    data = fields.Dict(required=True, metadata={"description": "As it was sent."})
+    resolved = fields.Dict(required=True, metadata={"description": "What it meant at the time."})
+    occurred_at = moment(allow_none=True)
+    performed_by = fields.String(required=True, allow_none=True)
+    recorded_at = moment()
+    salts = Keyed(fields.String(), required=True)
+    previous = fields.String(required=True)
+    hash = fields.String(required=True)

@@ -1,0 +1,186 @@
+"""What can be said to a case: its opening, the four event types, and a what-if."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields, post_load, validate, validates_schema
+
+from schemas.fields import Amount, Count, Keyed, Name, Slug, Sparse, Strict, Text, Weights, choice
+from schemas.models import TestSchema
+from services.vocabulary import CASE_STATUSES, METHODS, TEST_STATUSES
+
+
+class ReferenceSchema(Strict):
+    """An earlier or later event of the case. A bare id means one from the same sender."""
+
+    event = Name(required=True)
+    sender = Name()
+
+
+class Reference(fields.Field[Any]):
+    def __init__(self, **options: Any) -> None:
+        forms = [{"type": "string"}, {"$ref": "#/components/schemas/Reference"}]
+        super().__init__(metadata={"oneOf": forms}, **options)
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> Any:
+        return (
+            ReferenceSchema().load(value) if isinstance(value, dict) else Name().deserialize(value)
+        )
+
+
+class Result(fields.Field[Any]):
+    """A state, or a likelihood for each state."""
+
+    def __init__(self, **options: Any) -> None:
+        likelihood = {"type": "object", "additionalProperties": {"type": "number"}}
+        super().__init__(metadata={"anyOf": [{"type": ["string", "null"]}, likelihood]}, **options)
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> Any:
+        return (Weights() if isinstance(value, dict) else Name()).deserialize(value)
+
+
+class Moment(fields.AwareDateTime):
+    default_error_messages = dict.fromkeys(
+        ("invalid", "invalid_awareness"), "Give a time with its zone, like 2027-01-02T09:30:00Z."
+    )
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> datetime:
+        try:
+            return super()._deserialize(value, attr, data, **options).astimezone(UTC)
+        except OverflowError:
+            raise self.make_error("invalid") from None
+
+
+class _OneResult(Strict):
+    state = Name()
+    likelihood = Weights()
+
+    @validates_schema
+    def refuse_both(self, data: dict[str, Any], **_: Any) -> None:
+        if "state" in data and "likelihood" in data:
+            raise ValidationError("Give `state` or `likelihood`, not both.", "likelihood")
+
+
+class FindingRecordedSchema(_OneResult, Sparse):
+    node = Name(required=True)
+    exhibit = Text(1_000)
+    run = Name()
+    note = Text()
+    keep_open = fields.Boolean()
+    supersedes = Reference()
+
+    @validates_schema
+    def need_a_result(self, data: dict[str, Any], **_: Any) -> None:
+        if "state" not in data and "likelihood" not in data:
+            raise ValidationError(
+                "Give `state` or `likelihood`. For a test with no result, send `test.updated`.",
+                "state",
+            )
+
+
+class FindingRetractedSchema(ReferenceSchema, Sparse):
+    reason = Text()
+
+
+class TestUpdatedSchema(Sparse):
+    test = Name(required=True)
+    status = choice(*TEST_STATUSES)
+    cost = Amount()
+
+    @validates_schema
+    def need_a_change(self, data: dict[str, Any], **_: Any) -> None:
+        if len(data) == 1:
+            raise ValidationError("Give `status`, `cost` or both.", "status")
+
+
+class ThresholdSchema(Strict):
+    node = Name(required=True)
+    state = Name(required=True)
+    probability = fields.Float(required=True, validate=validate.Range(0, 1, min_inclusive=False))
+
+
+class _Settings(Strict):
+    """Null puts a setting back to the model's, or to the default."""
+
+    hypothesis = Name(allow_none=True)
+    prior = Weights(allow_none=True)
+    tests = fields.List(fields.Nested(TestSchema), allow_none=True)
+    method = choice(*METHODS, allow_none=True)
+    watch = fields.List(Name(), allow_none=True)
+    budget = Amount(allow_none=True)
+    min_gain = fields.Float(allow_none=True, validate=validate.Range(0, 1))
+    thresholds = fields.List(
+        fields.Nested(ThresholdSchema), allow_none=True, validate=validate.Length(max=100)
+    )
+
+
+class _CaseFields(_Settings):
+    title = Text(1_000, allow_none=True)
+    reference = Text(255, allow_none=True)
+    status = choice(*CASE_STATUSES)
+    model = Slug()
+    revision = Count()
+
+
+class NewCaseSchema(_CaseFields):
+    id = Slug(required=True)
+    model = Slug(required=True)
+
+
+class MappingSchema(ReferenceSchema, _OneResult):
+    """What a finding becomes in the new model. Whatever is left out stays as it was."""
+
+    node = Name()
+
+
+class CaseUpdatedSchema(_CaseFields):
+    map = fields.List(fields.Nested(MappingSchema))
+    retract = fields.List(Reference())
+
+    @validates_schema
+    def need_a_change(self, data: dict[str, Any], **_: Any) -> None:
+        if not data:
+            raise ValidationError("Give at least one field to change.")
+        if "model" not in data and "revision" not in data:
+            for field in data.keys() & {"map", "retract"}:
+                raise ValidationError("This goes only with `model` or `revision`.", field)
+
+
+class WhatIfSchema(_Settings):
+    findings = Keyed(
+        Result(allow_none=True),
+        metadata={"description": "Each replaces what the case has for that node; null removes it."},
+    )
+    version = Count(metadata={"description": "The version to start from. Default: the current."})
+
+
+DATA_SCHEMAS: dict[str, Schema] = {
+    "finding.recorded": FindingRecordedSchema(),
+    "finding.retracted": FindingRetractedSchema(),
+    "test.updated": TestUpdatedSchema(),
+    "case.updated": CaseUpdatedSchema(),
+}
+
+
+class NewEventSchema(Sparse):
+    id = Name(required=True)
+    type = choice(*DATA_SCHEMAS, required=True)
+    data = fields.Dict(
+        required=True,
+        metadata={
+            "description": "Its schema is the one named like the event's `type`.",
+            "anyOf": [
+                {"$ref": f"#/components/schemas/{each.__class__.__name__.removesuffix('Schema')}"}
+                for each in DATA_SCHEMAS.values()
+            ],
+        },
+    )
+    occurred_at = Moment()
+    performed_by = Text(1_000)
+
+    @post_load
+    def load_data(self, event: dict[str, Any], **_: Any) -> dict[str, Any]:
+        try:
+            return {**event, "data": DATA_SCHEMAS[event["type"]].load(event["data"])}
+        except ValidationError as error:
+            raise ValidationError({"data": error.messages}) from None

@@ -1,0 +1,38 @@
+"""Paging and filters."""
+
+from typing import Any
+
+from marshmallow import Schema, fields, validate
+
+from schemas.events import DATA_SCHEMAS
+from schemas.fields import Count, Name, Slug, Strict, Text, choice
+from services.vocabulary import CASE_STATUSES
+
+
+class PagingSchema(Strict):
+    limit = fields.Integer(load_default=100, validate=validate.Range(1, 1_000))
+    after = Count(0, metadata={"description": "Where the page starts. Follow `next` instead."})
+
+
+class ModelFilterSchema(PagingSchema):
+    q = Text(255, metadata={"description": "Part of the name, in any letter case."})
+
+
+class CaseFilterSchema(PagingSchema):
+    q = Text(255, metadata={"description": "Part of the id, title or reference."})
+    status = choice(*CASE_STATUSES)
+    model = Slug()
+    reference = Text(255)
+
+
+class EventFilterSchema(PagingSchema):
+    type = choice("case.opened", *DATA_SCHEMAS)
+    sender = Name()
+
+
+def page_of(item: type[Schema]) -> type[Schema]:
+    members: dict[str, fields.Field[Any]] = {
+        "items": fields.List(fields.Nested(item), required=True),
+        "next": fields.String(required=True, allow_none=True),
+    }
+    return Schema.from_dict(members, name=f"{item.__name__.removesuffix('Schema')}Page")

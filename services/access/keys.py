@@ -1,0 +1,66 @@
+"""API keys. Only a digest is stored; a key has 256 random bits, so a fast hash is enough."""
+
+import hashlib
+import secrets
+from typing import Any
+
+from sqlalchemy import bindparam, func, insert, select, update
+
+from services.access.roles import Caller
+from services.errors import NotFoundError, quoted
+from services.storage.clock import timestamp
+from services.storage.database import Database, Row
+from services.storage.paging import Page, page
+from services.storage.tables import keys
+
+_SHOWN = (keys.c.public_id, keys.c.principal, keys.c.role, keys.c.created_at, keys.c.revoked_at)
+_HOLDER = select(keys.c.agency, keys.c.principal, keys.c.role, keys.c.public_id).where(
+    keys.c.digest == bindparam("digest"), keys.c.revoked_at.is_(None)
+)
+
+
+def _digest(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+def create(
+    database: Database, agency: str, role: str, principal: str | None = None
+) -> dict[str, Any]:
+    """Return the key's description and, this once, the key."""
+    public_id = secrets.token_hex(6)
+    key = f"wb_{public_id}_{secrets.token_hex(32)}"
+    values = {
+        "public_id": public_id,
+        "digest": _digest(key),
+        "agency": agency,
+        # Two senders must never share event ids by accident, so an unnamed holder is a new one.
+        "principal": principal or f"{role}-{public_id}",
+        "role": role,
+        "created_at": timestamp(),
+    }
+    with database.write() as connection:
+        row = connection.execute(insert(keys).values(values).returning(*_SHOWN)).one()
+    return {**describe(row), "key": key}
+
+
+def authenticate(database: Database, key: str) -> Caller | None:
+    with database.read() as connection:
+        row = connection.execute(_HOLDER, {"digest": _digest(key)}).first()
+    return Caller(*row) if row else None
+
+
+def revoke(database: Database, agency: str, key_id: str) -> None:
+    first_revoked = func.coalesce(keys.c.revoked_at, timestamp())
+    statement = update(keys).where(keys.c.agency == agency, keys.c.public_id == key_id)
+    with database.write() as connection:
+        if not connection.execute(statement.values(revoked_at=first_revoked)).rowcount:
+            raise NotFoundError(f"There is no key with the id {quoted(key_id)}.")
+
+
+def listing(database: Database, agency: str, **paging: Any) -> Page:
+    return page(database, select(*_SHOWN).where(keys.c.agency == agency), keys.c.id, **paging)
+
+
+def describe(row: Row) -> dict[str, Any]:
+    shown = ("principal", "role", "created_at", "revoked_at")
+    return {"id": row.public_id, **{name: getattr(row, name) for name in shown}}

@@ -1,0 +1,30 @@
+"""What each role may do."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from services.errors import ForbiddenError
+
+
+class Right(Enum):
+    """Each right says what it allows, and lists the roles that have it."""
+
+    READ = "read cases and models", ("viewer", "analyst", "modeller", "admin")
+    REPORT = "send results", ("reporter", "analyst", "modeller", "admin")
+    MANAGE_CASES = "open or change cases, or others' findings", ("analyst", "modeller", "admin")
+    MANAGE_MODELS = "change models", ("modeller", "admin")
+    MANAGE_KEYS = "manage keys", ("admin",)
+
+
+class Caller(NamedTuple):
+    agency: str
+    principal: str
+    role: str
+    key_id: str
+
+    def require(self, right: Right) -> None:
+        action, roles = right.value
+        if self.role not in roles:
+            raise ForbiddenError(
+                f"The {self.role} role may not {action}. These may: {', '.join(roles)}."
+            )

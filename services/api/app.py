@@ -1,0 +1,34 @@
+"""Builds the Flask application."""
+
+from flask import Flask, Response, redirect
+
+from services.api import assessments, cases, health, keys, models, problems
+from services.api.auth import authorise
+from services.api.openapi import create_api
+from services.api.parsing import CountConverter, SlugConverter
+from services.runtime import Runtime
+from services.settings import Settings
+from services.storage.news import News
+
+
+def create_app(runtime: Runtime | None = None) -> Flask:
+    runtime = runtime or Runtime.from_settings(Settings.from_environment())
+    app = Flask(__name__, static_folder=None)
+    app.config["PROVIDE_AUTOMATIC_OPTIONS"] = False
+    app.extensions.update(runtime=runtime, news=News(runtime.cache.redis))
+    app.url_map.converters.update(slug=SlugConverter, count=CountConverter)
+    app.before_request(authorise)
+    app.after_request(_keep_private)
+    problems.register(app)
+
+    api = create_api(app)
+    for resource in (cases, assessments, models, keys, health):
+        api.register_blueprint(resource.blueprint)
+    app.add_url_rule("/", "home", lambda: redirect("/docs/"))
+    return app
+
+
+def _keep_private(response: Response) -> Response:
+    response.headers.setdefault("Cache-Control", "no-store")
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    return response

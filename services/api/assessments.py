@@ -1,0 +1,107 @@
+"""Assessments: the current one, earlier ones, and what-ifs."""
+
+from typing import Any
+
+from flask import Response, url_for
+
+from schemas.assessments import AssessmentSchema, PendingSchema, PollSchema, PublicationSchema
+from schemas.events import WhatIfSchema
+from schemas.listings import PagingSchema, page_of
+from services.access.roles import Right
+from services.api import answers
+from services.api.auth import View, needs
+from services.api.cases import callers_case
+from services.api.context import caller, runtime
+from services.api.parsing import Blueprint
+from services.api.waiting import PREFER, wait_for
+from services.cases import published, questions
+from services.storage.database import Row
+
+blueprint = Blueprint(
+    "assessments", __name__, url_prefix="/v1/cases/<slug:case>", description=__doc__
+)
+_WAIT_FOR_A_WORKER = 10
+
+
+def _gives_an_assessment(view: View) -> View:
+    view = blueprint.response(200, AssessmentSchema)(view)
+    view = blueprint.alt_response(202, schema=PendingSchema, description="Poll `Location`.")(view)
+    return needs(Right.READ)(blueprint.doc(parameters=[PREFER])(view))
+
+
+def _may_be_unchanged(view: View) -> View:
+    return blueprint.alt_response(304, description="`If-None-Match` has the current ETag.")(view)
+
+
+@blueprint.route("/assessment")
+@blueprint.arguments(PollSchema, location="query")
+@_may_be_unchanged
+@_gives_an_assessment
+def get_assessment(query: dict[str, Any], case: str) -> Response:
+    """Get the newest assessment, provided that it is at least as new as `min_version`."""
+
+    def look() -> Response | None:
+        row = callers_case(case)
+        found = published.newest(row, max(1, query.setdefault("min_version", row.version)))
+        return _published(row, found) if found else None
+
+    response = wait_for(published.topic(case, caller().agency), look)
+    return response or answers.pending(url_for(".get_assessment", case=case, **query))
+
+
+@blueprint.route("/assessments")
+@needs(Right.READ)
+@blueprint.arguments(PagingSchema, location="query")
+@blueprint.response(200, page_of(PublicationSchema))
+def list_assessments(query: dict[str, Any], case: str) -> Response:
+    """List what was published, oldest first. Versions within a burst may have been skipped."""
+    page = published.history(runtime().database, callers_case(case), **query)
+    return answers.listing(page, published.describe)
+
+
+@blueprint.route("/assessments/<count:version>")
+@_may_be_unchanged
+@_gives_an_assessment
+def get_assessment_as_of(case: str, version: int) -> Response:
+    """Get the assessment of one version: as it was published, or else recomputed."""
+    row = callers_case(case)
+    if found := published.at_version(runtime().database, row, version):
+        return _published(row, found)
+    token = questions.ask(runtime(), row, version, "recomputed", {})
+    location = url_for(".get_assessment_as_of", case=case, version=version)
+    return _answer(row, token, _WAIT_FOR_A_WORKER) or answers.pending(location)
+
+
+@blueprint.route("/what-if", methods=["POST"])
+@blueprint.arguments(WhatIfSchema)
+@_gives_an_assessment
+def ask_what_if(what_if: dict[str, Any], case: str) -> Response:
+    """Assess the case with other findings or settings. Nothing is stored."""
+    row = callers_case(case)
+    token = questions.ask(runtime(), row, what_if.pop("version", row.version), "what-if", what_if)
+    return _what_if(row, token, _WAIT_FOR_A_WORKER)
+
+
+@blueprint.route("/what-if/<slug:token>")
+@_gives_an_assessment
+def get_what_if(case: str, token: str) -> Response:
+    """Get the answer to a what-if that was still being computed."""
+    return _what_if(callers_case(case), token, 0)
+
+
+def _published(case: Row, found: published.Published) -> Response:
+    return answers.tagged(found.tag, lambda: published.document(runtime(), case, found))
+
+
+def _what_if(case: Row, token: str, default_wait: float) -> Response:
+    location = url_for(".get_what_if", case=case.name, token=token)
+    return _answer(case, token, default_wait) or answers.pending(location)
+
+
+def _answer(case: Row, token: str, default_wait: float) -> Response | None:
+    document = wait_for(
+        questions.topic(case, token),
+        lambda: questions.collect(runtime(), case, token),
+        default=default_wait,
+    )
+    return answers.json(document) if document else None

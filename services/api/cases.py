@@ -1,0 +1,83 @@
+"""Cases and their ledgers."""
+
+from typing import Any
+
+from flask import Response, url_for
+
+from schemas.cases import (
+    CaseSchema,
+    CaseSummarySchema,
+    EventSchema,
+    OpenedCaseSchema,
+    ReceiptSchema,
+)
+from schemas.events import NewCaseSchema, NewEventSchema
+from schemas.listings import CaseFilterSchema, EventFilterSchema, page_of
+from services.access.roles import Right
+from services.api import answers
+from services.api.auth import needs
+from services.api.context import caller, runtime
+from services.api.parsing import Blueprint
+from services.cases import ledger, records
+from services.storage.database import Row
+
+blueprint = Blueprint("cases", __name__, url_prefix="/v1/cases", description=__doc__)
+
+
+def callers_case(case: str) -> Row:
+    with runtime().database.read() as connection:
+        return records.find_case(connection, caller().agency, case)
+
+
+@blueprint.route("", methods=["POST"])
+@needs(Right.MANAGE_CASES)
+@blueprint.arguments(NewCaseSchema)
+@blueprint.response(201, OpenedCaseSchema, description="Opened, now or by the same request before.")
+def open_case(data: dict[str, Any]) -> Response:
+    """Open a case, pinned to the model's current revision."""
+    case = data.pop("id")
+    receipt = ledger.open_case(runtime(), caller(), case, data)
+    return answers.json(
+        {"id": case, **receipt._asdict()}, 201, Location=url_for(".get_case", case=case)
+    )
+
+
+@blueprint.route("")
+@needs(Right.READ)
+@blueprint.arguments(CaseFilterSchema, location="query")
+@blueprint.response(200, page_of(CaseSummarySchema))
+def list_cases(query: dict[str, Any]) -> Response:
+    """List cases, newest first."""
+    page = records.case_listing(runtime().database, caller().agency, **query)
+    return answers.listing(page, records.describe_case)
+
+
+@blueprint.route("/<slug:case>")
+@needs(Right.READ)
+@blueprint.response(200, CaseSchema)
+def get_case(case: str) -> Response:
+    """Get a case's settings, its tests and the findings in force."""
+    row = callers_case(case)
+    with runtime().database.read() as connection:
+        return answers.json(records.describe_case_in_full(connection, row))
+
+
+@blueprint.route("/<slug:case>/events", methods=["POST"])
+@needs(Right.REPORT)
+@blueprint.arguments(NewEventSchema)
+@blueprint.response(202, ReceiptSchema, description="Stored. `Location` has its assessment.")
+def post_event(event: dict[str, Any], case: str) -> Response:
+    """Add an event. Sending the same one again is safe, and gives the first answer."""
+    receipt = ledger.append(runtime(), caller(), case, event)
+    location = url_for("assessments.get_assessment", case=case, min_version=receipt.version)
+    return answers.json(receipt._asdict(), 202, Location=location)
+
+
+@blueprint.route("/<slug:case>/events")
+@needs(Right.READ)
+@blueprint.arguments(EventFilterSchema, location="query")
+@blueprint.response(200, page_of(EventSchema))
+def list_events(query: dict[str, Any], case: str) -> Response:
+    """List a case's events, oldest first, with all that is needed to check the chain."""
+    page = records.event_listing(runtime().database, callers_case(case), **query)
+    return answers.listing(page, records.describe_event)

@@ -1,0 +1,128 @@
+"""Models and their revisions."""
+
+from typing import Any
+
+import orjson
+from flask import Response, url_for
+
+from schemas.assessments import PendingSchema
+from schemas.fields import Slug, load
+from schemas.listings import ModelFilterSchema, PagingSchema, page_of
+from schemas.models import (
+    NetworkSchema,
+    RevisionSchema,
+    RevisionWithDocumentSchema,
+    UploadOptionsSchema,
+)
+from services.access.roles import Right
+from services.api import answers
+from services.api.auth import View, needs
+from services.api.context import caller, runtime
+from services.api.parsing import Blueprint, body
+from services.api.waiting import PREFER, wait_for
+from services.errors import InputError, within
+from services.formats.text import MOST_MODEL_BYTES
+from services.models import library, uploads
+
+blueprint = Blueprint("models", __name__, url_prefix="/v1/models", description=__doc__)
+RevisionPage = page_of(RevisionSchema)
+_FILE = {
+    "required": True,
+    "content": {
+        "application/json": {"schema": NetworkSchema},
+        "text/plain": {"schema": {"type": "string", "description": "YAML or BIF."}},
+    },
+}
+
+
+def _documents_the_outcome(view: View) -> View:
+    view = blueprint.alt_response(200, schema=RevisionSchema, description="Unchanged.")(view)
+    view = blueprint.alt_response(202, schema=PendingSchema, description="Poll `Location`.")(view)
+    return blueprint.response(201, RevisionSchema, description="A new revision.")(view)
+
+
+@blueprint.route("/<name>", methods=["PUT"])
+@needs(Right.MANAGE_MODELS)
+@blueprint.doc(requestBody=_FILE, parameters=[PREFER])
+@blueprint.arguments(UploadOptionsSchema, location="query")
+@_documents_the_outcome
+def put_model(options: dict[str, Any], name: str) -> Response:
+    """Store a model file as a new revision. Cases stay on the revision that they have."""
+    with within("name"):
+        load(Slug(), name)
+    content = body(MOST_MODEL_BYTES)
+    token = uploads.submit(
+        runtime(), caller(), name, content, options["format"], options.get("illustrative")
+    )
+    return _outcome(name, token, default_wait=20)
+
+
+@blueprint.route("/<slug:name>/uploads/<slug:token>")
+@needs(Right.MANAGE_MODELS)
+@blueprint.doc(parameters=[PREFER])
+@_documents_the_outcome
+def get_upload(name: str, token: str) -> Response:
+    """Get the answer to an upload whose check was still running."""
+    return _outcome(name, token, default_wait=0)
+
+
+def _outcome(name: str, token: str, *, default_wait: float) -> Response:
+    outcome = wait_for(
+        uploads.topic(token),
+        lambda: uploads.outcome(runtime().database, caller().agency, name, token),
+        default=default_wait,
+    )
+    if outcome is None:
+        return answers.pending(url_for(".get_upload", name=name, token=token))
+    if refusal := outcome.get("refusal"):
+        raise InputError(refusal["message"], *refusal["path"])
+    location = url_for(".get_revision", name=name, revision=outcome["revision"]["revision"])
+    return answers.json(outcome["revision"], 201 if outcome["created"] else 200, Location=location)
+
+
+@blueprint.route("")
+@needs(Right.READ)
+@blueprint.arguments(ModelFilterSchema, location="query")
+@blueprint.response(200, RevisionPage)
+def list_models(query: dict[str, Any]) -> Response:
+    """List each model's current revision."""
+    page = library.current_revisions(runtime().database, caller().agency, **query)
+    return answers.listing(page, library.describe)
+
+
+@blueprint.route("/<slug:name>")
+@needs(Right.READ)
+@blueprint.response(200, RevisionWithDocumentSchema)
+def get_model(name: str) -> Response:
+    """Get a model's current revision."""
+    return _revision(name, None)
+
+
+@blueprint.route("/<slug:name>/revisions")
+@needs(Right.READ)
+@blueprint.arguments(PagingSchema, location="query")
+@blueprint.response(200, RevisionPage)
+def list_revisions(query: dict[str, Any], name: str) -> Response:
+    """List a model's revisions, oldest first."""
+    page = library.history(runtime().database, caller().agency, name, **query)
+    return answers.listing(page, library.describe)
+
+
+@blueprint.route("/<slug:name>/revisions/<count:revision>")
+@needs(Right.READ)
+@blueprint.response(200, RevisionWithDocumentSchema)
+def get_revision(name: str, revision: int) -> Response:
+    """Get one revision. It never changes."""
+    return _revision(name, revision)
+
+
+def _revision(name: str, revision: int | None) -> Response:
+    with runtime().database.read() as connection:
+        row = library.find(connection, caller().agency, name, revision)
+
+        def document() -> bytes:
+            pin = library.Pin(name, row.revision, row.digest)
+            stored = orjson.Fragment(library.stored(connection, caller().agency, pin, "document"))
+            return orjson.dumps({**library.describe(row), "document": stored})
+
+        return answers.tagged(f"{row.digest}-{row.revision}", document)

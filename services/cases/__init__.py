@@ -1,0 +1,1 @@
+"""Cases: the ledger, the fold from events to state, and assessments."""

@@ -1,0 +1,141 @@
+"""Whether a case can take an event. Runs in the transaction that gives the event its version."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import Connection
+
+from services.access.roles import Caller, Right
+from services.cases.event import RECORDED, TEST_UPDATED, UPDATED, Event, Reference
+from services.cases.state import SETTINGS, CaseState, finding_from
+from services.errors import (
+    ClashError,
+    InputError,
+    NotFoundError,
+    listed,
+    quoted,
+    suggestion,
+    within,
+)
+from services.models import library
+from services.reasoning.outline import Outline
+from services.reasoning.question import pose
+
+
+def check_rights(caller: Caller, event: Event) -> None:
+    withdrawn = event.withdraws()
+    if event.type == UPDATED or any(reference.sender != event.sender for reference in withdrawn):
+        caller.require(Right.MANAGE_CASES)
+    if Reference(event.sender, event.id) in withdrawn:
+        raise InputError("An event cannot withdraw itself. Give it an id of its own.", "id")
+
+
+def resolve_result(outline: Outline, state: CaseState, event: Event) -> dict[str, Any]:
+    """Check a finding or a test's update. Return the model's spelling of whatever it names."""
+    data = event.data
+    if event.type == TEST_UPDATED:
+        tests = [test.id for test in state.question(outline).tests]
+        if data["test"] not in tests:
+            problem = f"This case has no test {quoted(data['test'])}."
+            raise InputError(f"{problem} {suggestion(data['test'], tests)}", "test")
+    if event.type != RECORDED:
+        return {}
+    with within("node"):
+        outline.node(data["node"])
+    field = "state" if "state" in data else "likelihood"
+    with within(field):
+        result = finding_from(outline, data).result
+    return {} if result == data[field] else {field: result}
+
+
+def resolve_update(connection: Connection, agency: str, state: CaseState, event: Event) -> Event:
+    """Check the opening or an update of a case, and apply it to `state`.
+
+    For a move to another model, `state` must hold the case's findings.
+    """
+    data, resolved = event.data, {}
+    names_model = is_move(data)
+    if names_model:
+        resolved["pin"] = _find_pin(connection, agency, state, data)._asdict()
+    moves = names_model and state.would_set("pin", event)
+    _check_mappings(state, event, moves=moves)
+    pin = library.Pin(**resolved["pin"]) if moves else state.pin
+    outline = library.outline_of(connection, agency, pin)
+
+    hypothesis = data.get("hypothesis", state.get("hypothesis"))
+    try:
+        if "prior" in data:
+            kept = {} if moves else state.get("priors", {})
+            resolved["priors"] = place_prior(outline, hypothesis, kept, data["prior"])
+        event = event._replace(resolved=resolved)
+        # An update that a later one overrides is stored all the same, so it must make sense too.
+        own = {field: value for field, value in {**data, **resolved}.items() if field in SETTINGS}
+        pose(outline, {"hypothesis": hypothesis, **own})
+        state.apply(event)
+        state.question(outline)
+    except InputError as error:
+        if not moves or event.version == 1 or error.path[0] in data:
+            raise
+        raise ClashError(
+            f"The case's `{error.path[0]}` would not fit that model; set it in the same event. "
+            + error.message,
+            error.path[0],
+        ) from None
+    if moves:
+        _check_findings_fit(outline, state)
+    return event
+
+
+def is_move(data: Mapping[str, Any]) -> bool:
+    return "model" in data or "revision" in data
+
+
+def place_prior(
+    outline: Outline, hypothesis: str | None, priors: Mapping[str, Any], prior: Any
+) -> dict[str, Any]:
+    """A prior is for the hypothesis of the moment, and stays with that node. Null clears all."""
+    if prior is None:
+        return {}
+    with within("hypothesis"):
+        return {**priors, outline.choose_hypothesis(hypothesis).id: prior}
+
+
+def _find_pin(
+    connection: Connection, agency: str, state: CaseState, data: Mapping[str, Any]
+) -> library.Pin:
+    name = data.get("model") or state.pin.name
+    try:
+        row = library.find(connection, agency, name, data.get("revision"))
+    except NotFoundError as error:
+        raise InputError(error.message, *error.path) from None
+    return library.Pin(row.name, row.revision, row.digest)
+
+
+def _check_mappings(state: CaseState, event: Event, *, moves: bool) -> None:
+    for field in ("map", "retract"):
+        in_force = state.in_force if event.data.get(field) else {}
+        for index, entry in enumerate(event.data.get(field, ())):
+            if not moves:
+                raise ClashError("A move with a later `occurred_at` overrides this one.", field)
+            reference = event.refers_to(entry)
+            if reference not in in_force:
+                raise InputError(
+                    f"{quoted(reference.sender)} has no finding {quoted(reference.id)} in force.",
+                    *(field, index),
+                )
+
+
+def _check_findings_fit(outline: Outline, state: CaseState) -> None:
+    misfits = []
+    for reference, data in state.in_force.items():
+        try:
+            finding_from(outline, data)
+        except InputError as error:
+            whose = {"event": reference.id, "sender": reference.sender}
+            misfits.append({**whose, "node": data["node"], "detail": error.message})
+    if misfits:
+        raise ClashError(
+            f"These findings would not fit that model: {listed(m['event'] for m in misfits)}. "
+            "List each under `map` or `retract` in the same event.",
+            findings=misfits,
+        )

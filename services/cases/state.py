@@ -1,0 +1,124 @@
+"""The fold from a case's events to its state. It depends on nothing but the events."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from services.cases.event import OPENED, RECORDED, TEST_UPDATED, UPDATED, Event, Reference
+from services.errors import quoted
+from services.models.library import Pin
+from services.reasoning.findings import Finding, read_finding
+from services.reasoning.outline import Outline, Test
+from services.reasoning.question import Question, pose
+
+DESCRIPTION = ("title", "reference", "status")
+SETTINGS = ("hypothesis", "priors", "tests", "method", "watch", "budget", "min_gain", "thresholds")
+_NEVER = ("", 0)
+
+
+class CaseState:
+    def __init__(self, events: Iterable[Event] = ()) -> None:
+        # Each field's winning update: its precedence and its value.
+        self._fields: dict[Any, tuple[tuple[str, int], Any]] = {}
+        self._recorded: dict[Reference, dict[str, Any]] = {}
+        self._withdrawn: dict[Reference, None] = {}
+        self._types: dict[Reference, str] = {}
+        for event in events:
+            self.apply(event)
+
+    def apply(self, event: Event) -> None:
+        this, data = Reference(event.sender, event.id), {**event.data, **event.resolved}
+        self._types[this] = event.type
+        self._withdrawn.update(dict.fromkeys(event.withdraws()))
+        if event.type == RECORDED:
+            self._recorded[this] = {**data, "version": event.version}
+        elif event.type == TEST_UPDATED:
+            for field in data.keys() & {"status", "cost"}:
+                self._update((field, data["test"]), data[field], event)
+        elif event.type in (OPENED, UPDATED):
+            for field in data.keys() & {*DESCRIPTION, *SETTINGS, "pin"}:
+                self._update(field, data[field], event)
+            for mapping in data.get("map", ()):
+                self._map(self._recorded[event.refers_to(mapping)], mapping)
+
+    def _update(self, field: Any, value: Any, event: Event) -> None:
+        if self.would_set(field, event):
+            self._fields[field] = event.precedence, value
+
+    @staticmethod
+    def _map(finding: dict[str, Any], mapping: Mapping[str, Any]) -> None:
+        if "state" in mapping or "likelihood" in mapping:
+            finding.pop("state", None)
+            finding.pop("likelihood", None)
+        finding.update({key: mapping[key] for key in mapping.keys() - {"event", "sender"}})
+
+    def would_set(self, field: Any, event: Event) -> bool:
+        return event.precedence > self._precedence(field)
+
+    def _precedence(self, field: Any) -> tuple[str, int]:
+        return self._fields.get(field, (_NEVER,))[0]
+
+    def get(self, field: Any, default: Any = None) -> Any:
+        value = self._fields[field][1] if field in self._fields else None
+        return default if value is None else value
+
+    @property
+    def pin(self) -> Pin:
+        return Pin(**self.get("pin"))
+
+    @property
+    def description(self) -> dict[str, Any]:
+        return {field: self.get(field) for field in DESCRIPTION} | {
+            "status": self.get("status", "open")
+        }
+
+    @property
+    def in_force(self) -> dict[Reference, dict[str, Any]]:
+        return {ref: data for ref, data in self._recorded.items() if ref not in self._withdrawn}
+
+    @property
+    def unmatched(self) -> list[str]:
+        return [reference.id for reference in self._withdrawn if reference not in self._types]
+
+    def describe_findings(self) -> list[dict[str, Any]]:
+        return [
+            {"event": ref.id, "sender": ref.sender, **data} for ref, data in self.in_force.items()
+        ]
+
+    def findings(self, outline: Outline) -> list[Finding]:
+        return [finding_from(outline, data) for data in self.in_force.values()]
+
+    def question(self, outline: Outline, changes: Mapping[str, Any] | None = None) -> Question:
+        settings = {field: self.get(field) for field in SETTINGS} | dict(changes or {})
+        question = pose(outline, settings)
+        listed_with_cost = {test["id"] for test in settings["tests"] or () if "cost" in test}
+
+        def cost(test: Test) -> float:
+            is_later = self._precedence(("cost", test.id)) > self._precedence("tests")
+            yields = test.id not in listed_with_cost or (
+                is_later and "tests" not in (changes or ())
+            )
+            return float(self.get(("cost", test.id), test.cost)) if yields else test.cost
+
+        notes = [
+            f"Event {quoted(reference.id)} is not a finding, so withdrawing it changed nothing."
+            for reference in self._withdrawn
+            if self._types.get(reference, RECORDED) != RECORDED
+        ]
+        return replace(
+            question,
+            tests=[Test(test.id, cost(test)) for test in question.tests],
+            statuses={
+                field[1]: value
+                for field, (_, value) in self._fields.items()
+                if isinstance(field, tuple) and field[0] == "status"
+            },
+            notes=[*question.notes, *notes],
+        )
+
+
+def finding_from(outline: Outline, data: Mapping[str, Any]) -> Finding:
+    """The finding that the data of a `finding.recorded` event stands for."""
+    result = data["state"] if "state" in data else data["likelihood"]
+    keep_open = data.get("keep_open", False)
+    return read_finding(outline, data["node"], result, data.get("run"), keep_open=keep_open)

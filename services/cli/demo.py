@@ -1,0 +1,48 @@
+"""The example that `serve --demo` loads. Loading it again only adds a key."""
+
+from contextlib import suppress
+from importlib.resources import files
+from typing import Any
+
+from services.access import keys
+from services.cases import ledger, records
+from services.errors import NotFoundError
+from services.models import uploads
+from services.runtime import Runtime
+from services.storage.cache import Cache
+from services.storage.database import Database
+from workers.tasks import TASKS
+
+AGENCY = CASE = "demo"
+MODEL = "file-sharing"
+
+
+def load(database: Database, cache: Cache) -> str:
+    """Return a new admin key for the demo agency."""
+    key: str = keys.create(database, AGENCY, "admin", principal="demo")["key"]
+    with suppress(NotFoundError), database.read() as connection:
+        records.find_case(connection, AGENCY, CASE)
+        return key
+
+    def work_at_once(task: str, *arguments: Any) -> None:
+        TASKS[task](runtime, *arguments)
+
+    runtime, caller = Runtime(database, cache, work_at_once), keys.authenticate(database, key)
+    assert caller is not None
+    content = (files("services") / "examples" / f"{MODEL}.json").read_bytes()
+    uploads.submit(runtime, caller, MODEL, content, "json")
+    ledger.open_case(runtime, caller, CASE, {"model": MODEL, "title": "Who first shared the film?"})
+    return key
+
+
+def instructions(address: str, key: str) -> str:
+    curl = f"curl -s -H 'Authorization: Bearer {key}'"
+    case = f"{address}/v1/cases/{CASE}"
+    event = '{"id": "lab-1", "type": "finding.recorded", "data": {"node": "E13", "state": "yes"}}'
+    return (
+        f"\nThe demo case is loaded; its probabilities are illustrative. Your key:\n\n  {key}\n\n"
+        "See where the case stands:\n\n"
+        f"  {curl} -H 'Prefer: wait=30' {case}/assessment\n\n"
+        "Record the result of the advised test, then look again:\n\n"
+        f"  {curl} -H 'Content-Type: application/json' -d '{event}' {case}/events\n"
+    )

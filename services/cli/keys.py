@@ -1,0 +1,42 @@
+"""The `keys` commands. They work on the database directly, so they need no running server."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import click
+from tabulate import tabulate
+
+from schemas.fields import LARGEST_INTEGER, Name, load
+from services.access import keys
+from services.errors import within
+from services.settings import Settings
+from services.storage.database import Database, database_url
+from services.storage.migrate import upgrade
+
+
+@contextmanager
+def _database(data_dir: Path | None, **names: str | None) -> Iterator[Database]:
+    for option, name in names.items():
+        with within(option):
+            load(Name(allow_none=True), name)
+    with closing(Database(database_url(Settings.from_environment(data_dir)))) as database:
+        upgrade(database)
+        yield database
+
+
+def create(*, agency: str, role: str, principal: str | None, data_dir: Path | None) -> None:
+    with _database(data_dir, agency=agency, principal=principal) as database:
+        click.echo(keys.create(database, agency, role, principal)["key"])
+
+
+def show(*, agency: str, data_dir: Path | None) -> None:
+    with _database(data_dir, agency=agency) as database:
+        rows = keys.listing(database, agency, limit=LARGEST_INTEGER - 1).rows
+    described = [keys.describe(row) for row in rows]
+    click.echo(tabulate(described, "keys", disable_numparse=True) if rows else "There are no keys.")
+
+
+def revoke(*, key_id: str, agency: str, data_dir: Path | None) -> None:
+    with _database(data_dir, agency=agency, key_id=key_id) as database:
+        keys.revoke(database, agency, key_id)

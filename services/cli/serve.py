@@ -1,0 +1,163 @@
+"""The `serve` command: the whole stack on one machine."""
+
+import fcntl
+import os
+import re
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from types import FrameType
+
+import click
+from redis import RedisError
+
+from services.cli import demo as example
+from services.cli.supervisor import Child, Supervisor
+from services.errors import InputError
+from services.reasoning.engine.propagator import compile_loops
+from services.settings import Settings
+from services.storage import queue
+from services.storage.cache import Cache, connect
+from services.storage.data_directory import make_private
+from services.storage.database import Database, database_url
+from services.storage.migrate import upgrade
+
+_PYTHON = (sys.executable, "-m")
+_REDIS = "Redis server"
+# A unix socket's path may have about a hundred bytes, and kombu does not unescape its URL.
+_USABLE_SOCKET = re.compile(r"[\w/.-]{1,100}", re.ASCII)
+
+
+def serve(*, host: str, port: int, data_dir: Path | None, demo: bool) -> None:
+    os.umask(0o077)
+    settings = Settings.from_environment(data_dir)
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, _stop)
+    with ExitStack() as stack:
+        _lock(stack, settings.data_dir)
+        listener = stack.enter_context(_listen(host, port))
+        url = database_url(settings)
+        database = stack.enter_context(closing(Database(url)))
+        upgrade(database)
+
+        redis = _private_redis(stack, settings) if settings.configured_redis_url is None else None
+        if redis:
+            settings = replace(settings, configured_redis_url=f"unix://{redis.command[-1]}")
+        environment = {
+            **os.environ,
+            "WEIGHBRIDGE_DATA_DIR": str(settings.data_dir),
+            "WEIGHBRIDGE_DATABASE_URL": url.render_as_string(hide_password=False),
+            "WEIGHBRIDGE_REDIS_URL": settings.redis_url,
+        }
+        supervisor = Supervisor(settings.data_dir, environment)
+        stack.callback(supervisor.stop, last=_REDIS)
+        if redis:
+            supervisor.add(redis)
+
+        click.echo("Preparing the engine. The first time, this takes some seconds.", err=True)
+        compile_loops()
+        cache = Cache(connect(settings.redis_url))
+        _wait_for_redis(cache)
+        key = example.load(database, cache) if demo else None
+        database.close()
+        for child in _children(settings, listener.fileno()):
+            supervisor.add(child)
+
+        shown_host = f"[{host}]" if ":" in host else host
+        address = f"http://{shown_host}:{listener.getsockname()[1]}"
+        click.echo(f"Weighbridge is at {address}, with API docs at {address}/docs/")
+        click.echo(f"Data is in {url.render_as_string()}. Ctrl-C stops it.")
+        if key:
+            click.echo(example.instructions(address, key))
+        while True:
+            supervisor.tend()
+            time.sleep(0.1)
+
+
+def _stop(number: int, frame: FrameType | None) -> None:
+    # A second Ctrl-C must not cut the clean-up short and leave children behind.
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.SIG_IGN)
+    sys.exit(0)
+
+
+def _lock(stack: ExitStack, data_dir: Path) -> None:
+    make_private(data_dir)
+    try:
+        lock = stack.enter_context((data_dir / "serve.lock").open("w"))
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InputError(f"Another `weighbridge serve` is using {data_dir}.") from None
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """The supervisor owns the socket, so requests queue while the API restarts."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen: {error.strerror}. Try another --port or --host."
+        ) from None
+
+
+def _private_redis(stack: ExitStack, settings: Settings) -> Child:
+    """The command's last argument is the socket."""
+    path = settings.redis_socket
+    if not _USABLE_SOCKET.fullmatch(str(path)):
+        shortcut = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))) / "data"
+        shortcut.symlink_to(settings.data_dir)
+        path = shortcut / path.name
+    if server := shutil.which("redis-server"):
+        options = ("--port", "0", "--save", "", "--logfile", "redis.log", "--unixsocketperm", "700")
+        return Child(_REDIS, (server, *options, "--unixsocket", str(path)))
+    click.echo(
+        "There is no WEIGHBRIDGE_REDIS_URL and no redis-server on PATH, so fakeredis stands in. "
+        "It loses nothing, but is slower; install Redis for real use.",
+        err=True,
+    )
+    return Child(_REDIS, (*_PYTHON, "services.cli.fake_redis", str(path)))
+
+
+def _wait_for_redis(cache: Cache, seconds: float = 10) -> None:
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            cache.redis.ping()
+            return
+        except RedisError as error:
+            if time.monotonic() > deadline:
+                click.echo(
+                    f"Events will be stored, but wait for Redis to answer: {error}", err=True
+                )
+                return
+        time.sleep(0.05)
+
+
+def _children(settings: Settings, listener: int) -> list[Child]:
+    api = (
+        *(*_PYTHON, "gunicorn", "services.api.app:create_app()", f"--bind=fd://{listener}"),
+        *("--worker-class=gevent", f"--workers={settings.api_processes}"),
+        *("--worker-connections=4000", "--keep-alive=75", "--graceful-timeout=3"),
+        *("--no-control-socket", "--log-level=warning"),
+    )
+    celery = (*_PYTHON, "celery", "--quiet", "--app")
+    workers = [
+        Child(
+            f"worker for {name}",
+            (
+                *(*celery, "workers.worker", "worker", f"--queues={name}", f"--hostname={name}@%h"),
+                f"--concurrency={settings.worker_processes}",
+                *("--without-gossip", "--without-mingle", "--without-heartbeat"),
+            ),
+        )
+        for name in (queue.ASSESSMENTS, queue.JOBS)
+    ]
+    sweep = Child("sweep", (*celery, "workers.scheduler", "beat"))
+    return [Child("API", api, inherits=(listener,)), *workers, sweep]

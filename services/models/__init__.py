@@ -1,0 +1,1 @@
+"""Stored models: immutable revisions, and the checking of uploads."""

@@ -1,0 +1,55 @@
+"""Redis as a cache and a source of news. When it fails, every call here is a quick miss."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import Any
+
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+NEWS = "weighbridge:news"
+_REST_AFTER_FAILURE = 1.0
+logger = logging.getLogger(__name__)
+
+
+def connect(url: str) -> Redis:
+    # One retry replaces a connection that a restart has closed, and costs little if Redis is down.
+    return Redis.from_url(
+        url, socket_timeout=0.5, socket_connect_timeout=0.5, retry=Retry(NoBackoff(), 1)
+    )
+
+
+class Cache:
+    def __init__(self, redis: Redis) -> None:
+        self.redis = redis
+        self._resting_until = 0.0
+
+    def get(self, key: str) -> bytes | None:
+        value: bytes | None = self._call(self.redis.get, f"weighbridge:{key}")
+        return value
+
+    def set(self, key: str, value: bytes, seconds: int, *, if_absent: bool = False) -> bool:
+        return bool(
+            self._call(self.redis.set, f"weighbridge:{key}", value, ex=seconds, nx=if_absent)
+        )
+
+    def delete(self, key: str) -> None:
+        self._call(self.redis.delete, f"weighbridge:{key}")
+
+    def announce(self, topic: str) -> None:
+        self._call(self.redis.publish, NEWS, topic)
+
+    def is_up(self) -> bool:
+        return bool(self._call(self.redis.ping))
+
+    def _call(self, command: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        if time.monotonic() < self._resting_until:
+            return None
+        try:
+            return command(*arguments, **options)
+        except RedisError as error:
+            logger.warning("Redis is not answering: %s", type(error).__name__)
+            self._resting_until = time.monotonic() + _REST_AFTER_FAILURE
+            return None

@@ -1,0 +1,65 @@
+"""Waiting for news: one Redis subscriber for each process, fanned out in memory."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Event, Thread
+from typing import TypeVar
+
+from redis import Redis, RedisError
+
+from services.storage.cache import NEWS
+
+Result = TypeVar("Result")
+# News can be lost, so a waiter also looks for itself this often.
+_LOOK_AGAIN = 2.0
+
+
+class News:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+        self._waiters: dict[str, set[Event]] = {}
+        self._listener: Thread | None = None
+        self._closed = Event()
+
+    def wait_for(
+        self, topic: str, look: Callable[[], Result | None], seconds: float
+    ) -> Result | None:
+        """Call `look` now and at each piece of news, until it finds something or time runs out."""
+        if seconds <= 0:
+            return look()
+        if self._listener is None:
+            self._listener = Thread(target=self._listen, daemon=True)
+            self._listener.start()
+        deadline, heard = time.monotonic() + seconds, Event()
+        # Listening before looking means that news between the two is not missed.
+        waiters = self._waiters.setdefault(topic, set())
+        waiters.add(heard)
+        try:
+            while (found := look()) is None and (left := deadline - time.monotonic()) > 0:
+                heard.wait(min(left, _LOOK_AGAIN))
+                heard.clear()
+            return found
+        finally:
+            waiters.discard(heard)
+            if not waiters:
+                self._waiters.pop(topic, None)
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _listen(self) -> None:
+        while not self._closed.is_set():
+            with suppress(RedisError), self._redis.pubsub() as subscriber:
+                subscriber.subscribe(NEWS)
+                while not self._closed.is_set():
+                    if message := subscriber.get_message(timeout=1):
+                        # On subscribing, anything may have been missed.
+                        is_news = message["type"] == "message"
+                        self._wake([message["data"].decode()] if is_news else list(self._waiters))
+            self._closed.wait(0.5)
+
+    def _wake(self, topics: list[str]) -> None:
+        for topic in topics:
+            for waiter in list(self._waiters.get(topic, ())):
+                waiter.set()
