@@ -9,12 +9,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pyagrum as gum
 
 from services.reasoning.model import Model
 
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore", FutureWarning)
+# Both warn as they load, and pyAgrum crashes if its warning is turned into an error.
+with warnings.catch_warnings(action="ignore"):
+    import pyagrum as gum
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.inference import VariableElimination
     from pgmpy.models import DiscreteBayesianNetwork

@@ -64,7 +64,8 @@ def run_command(*command: object, output: Path = Path(os.devnull)) -> Run:
     measure = (
         "import resource, subprocess, sys, time; start = time.perf_counter();"
         "status = subprocess.call(sys.argv[2:], stdout=open(sys.argv[1], 'wb'));"
-        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, status)"
+        "peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss;"
+        "print(time.perf_counter() - start, peak, status)"
     )
     done = subprocess.run(
         [sys.executable, "-S", "-c", measure, *map(str, (output, *command))],

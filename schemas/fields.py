@@ -96,6 +96,11 @@ class Count(fields.Integer):
     def __init__(self, least: int = 1, **options: Any) -> None:
         super().__init__(validate=validate.Range(min=least, max=LARGEST_INTEGER), **options)
 
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> int:
+        if isinstance(value, float) and not value.is_integer():  # marshmallow would round it down.
+            raise self.make_error("invalid")
+        return super()._deserialize(value, attr, data, **options)
+
 
 class Keyed(fields.Dict):
     """A value for each name."""

@@ -63,6 +63,8 @@ def pose(outline: Outline, settings: Mapping[str, Any]) -> Question:
         with within("prior"):
             priors[name], note = _read_prior(outline, name, prior)
         notes += [note] if note else []
+        if name != hypothesis:
+            notes.append(f"The case's own prior for {quoted(name)} still applies.")
 
     plain = {name: given[name] for name in ("method", "min_gain", "budget") if name in given}
     return Question(

@@ -1,0 +1,83 @@
+import os
+import secrets
+import shutil
+from contextlib import closing, contextmanager
+
+import psycopg
+import pytest
+from sqlalchemy import make_url
+
+from services.settings import Settings
+from services.storage.database import Database, database_url
+from services.storage.migrate import upgrade
+from tests.service import Service
+from tests.support import require
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_settings_from_outside():
+    for name in list(os.environ):
+        if name.startswith("WEIGHBRIDGE_") and not name.startswith("WEIGHBRIDGE_TEST_"):
+            del os.environ[name]
+
+
+@contextmanager
+def new_postgres_database():
+    server = require(os.environ.get("WEIGHBRIDGE_TEST_POSTGRES_URL"), "PostgreSQL")
+    name = f"test_{secrets.token_hex(6)}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        try:
+            yield make_url(server).set(database=name).render_as_string(hide_password=False)
+        finally:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def postgres_url():
+    with new_postgres_database() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def _empty_sqlite(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("empty")
+    with closing(Database(database_url(Settings(directory)))) as database:
+        upgrade(database)
+    return directory / "weighbridge.db"
+
+
+@pytest.fixture
+def store():
+    """A module that overrides this with `each_store` runs on both databases."""
+    return "sqlite"
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def each_store(request):
+    return request.param
+
+
+@pytest.fixture
+def database(store, request, tmp_path, _empty_sqlite):
+    url = request.getfixturevalue("postgres_url") if store == "postgresql" else None
+    shutil.copy(_empty_sqlite, tmp_path)
+    with closing(Database(database_url(Settings(tmp_path, url)))) as database:
+        upgrade(database)
+        yield database
+
+
+@pytest.fixture
+def service(database):
+    service = Service(database)
+    yield service
+    service.app.extensions["news"].close()
+
+
+@pytest.fixture
+def admin(service):
+    """The admin `office`, whose agency has the model `m` (two-tests) and the case `c1`."""
+    client = service.client(principal="office")
+    client.put_model()
+    client.open()
+    return client

@@ -1,0 +1,118 @@
+import json
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from benchmarks import generated
+from benchmarks.timing import WEIGHBRIDGE
+from tests.stack.running import WAIT, eventually, serving
+from tests.support import ROOT, require
+
+
+def check_the_demo(stack):
+    before, receipt, after = map(json.loads, stack.paste_the_demo_commands())
+    assert (before["advice"]["test"], receipt["version"], after["version"]) == ("E13", 2, 2)
+    assert after["posteriors"]["H"]["yes"] == pytest.approx(0.6019283746556474)
+
+
+def test_each_child_is_restarted_and_no_event_is_lost(tmp_path):
+    require(shutil.which("redis-server"), "redis-server")
+    with serving(tmp_path) as stack:
+        check_the_demo(stack)
+        family = [
+            psutil.Process(stack.process.pid),
+            *psutil.Process(stack.process.pid).children(True),
+        ]
+        listening = {
+            c.laddr.ip for each in family for c in each.net_connections() if c.status == "LISTEN"
+        }
+        assert listening == {"127.0.0.1"}
+        assert all(path.stat().st_mode & 0o077 == 0 for path in (tmp_path / "data").glob("**/*"))
+
+        for number, word in enumerate(("weighbridge.assessments", "beat", "redis-server"), 1):
+            victim = stack.child(word)
+            victim.kill()
+            sent = stack.send("demo", word, "finding.recorded", node=f"E{number}", state="yes")
+            assert stack.assessed(sent)["version"] == 2 + number
+            eventually(lambda word=word, victim=victim: stack.child(word) not in (None, victim))
+        stack.child("gunicorn").kill()
+        eventually(lambda: "The API ended" in stack.log)
+        assert stack.http.get("/v1/cases/demo/assessment").json()["version"] == 5
+
+        second = subprocess.run(
+            [WEIGHBRIDGE, "serve", "--port", "0", "--data-dir", tmp_path / "data"],
+            capture_output=True,
+            text=True,
+        )
+        assert (second.returncode, "Another `weighbridge serve`" in second.stderr) == (2, True)
+
+    with serving(tmp_path, stop=signal.SIGKILL) as again:
+        assert again.http.get("/v1/cases/demo/assessment").json()["version"] == 5
+
+
+def test_without_redis_it_says_so_and_still_does_the_job(tmp_path):
+    awkward = tmp_path / ("a folder with spaces, % and a name too long for a socket " * 2)
+    with serving(awkward, PATH=str(tmp_path)) as stack:
+        assert "fakeredis stands in" in stack.log
+        check_the_demo(stack)
+        stack.http.put("/v1/models/large", json=generated.layered(100, 2000), headers=WAIT)
+        stack.http.post("/v1/cases", json={"id": "large", "model": "large"})
+        answer = stack.http.post("/v1/cases/large/what-if", json={}, headers=WAIT)
+        assert len(answer.json()["ranking"]) == 2000
+
+
+def test_a_port_in_use_is_a_clear_error(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        command = [
+            WEIGHBRIDGE,
+            "serve",
+            "--port",
+            str(taken.getsockname()[1]),
+            "--data-dir",
+            tmp_path,
+        ]
+        done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n"), "already in use" in done.stderr) == (
+        2,
+        1,
+        True,
+    )
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installed_outside_the_checkout_it_does_the_same_job(source, tmp_path):
+    def run(*command, cwd=tmp_path):
+        done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    require(shutil.which("git") and (ROOT / ".git").exists(), "A git checkout")
+    copy = tmp_path / "copy"
+    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".venv", ".git", ".*_cache", "__py*"))
+    pip = (sys.executable, "-m", "pip")
+    if source == "wheel":
+        run(*pip, "wheel", "--no-deps", copy)
+        [target] = tmp_path.glob("*.whl")
+    else:
+        for step in (["init"], ["add", "."], ["commit", "-m", "Copy"]):
+            run("git", "-c", "user.name=Test", "-c", "user.email=test@example.org", *step, cwd=copy)
+        target = f"git+file://{copy}"
+
+    run(sys.executable, "-m", "venv", "--without-pip", "environment")
+    # Only what the package itself declares is installed, at the locked versions.
+    locked = (ROOT / "requirements.lock").read_text().splitlines()
+    (tmp_path / "pins").write_text("\n".join(line.rstrip("\\") for line in locked if "==" in line))
+    run(*pip, "--python", "environment/bin/python", "install", "--no-compile", "-c", "pins", target)
+    shutil.rmtree(copy)
+    with serving(
+        tmp_path / "elsewhere",
+        tmp_path / "environment/bin/weighbridge",
+        PYTHONPATH="",
+        PYTHONDONTWRITEBYTECODE="",
+    ) as stack:
+        check_the_demo(stack)
