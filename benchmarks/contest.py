@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,8 +20,8 @@ from services.vocabulary import METHODS
 
 Scenarios = Sequence[Mapping[str, str]]
 TOLERANCE = 1e-9
-# A peer that needs longer than this for one assessment, on average, does not finish.
-PATIENCE = 20.0
+# A peer that needs longer than this for one assessment does not finish.
+PATIENCE = 60.0
 
 
 class Result(NamedTuple):
@@ -72,8 +73,8 @@ def run(subject: Subject, directory: Path) -> Result:
 
     times: dict[str, float] = {}
     for name, build in {**peers.PYAGRUM, "pgmpy": peers.pgmpy}.items():
-        # Once a peer has taken three times as long as the best so far, it cannot be the faster.
-        patience = min(PATIENCE, 3 * min(times.values(), default=PATIENCE))
+        # Once a peer has taken twice as long as the best so far, it cannot be the faster.
+        patience = min(PATIENCE, 2 * min(times.values(), default=PATIENCE))
         if timed := apart(partial(_time_peer, build, subject, scenarios, patience)):
             if _agree(answers, timed[1]):
                 times[name] = timed[0]
@@ -88,13 +89,16 @@ def run(subject: Subject, directory: Path) -> Result:
 
 def _time_peer(build: Any, subject: Subject, scenarios: Scenarios, patience: float) -> Any:
     assess = build(subject.model, subject.hypothesis, subject.tests)
-    answers = {}
-
-    def assess_and_keep(index: int) -> None:
-        answers[index] = assess(scenarios[index])
-
-    give_up_after(2 + patience * len(scenarios))
-    return seconds_each(assess_and_keep, range(len(scenarios))), list(answers.values())
+    answers, start = [], perf_counter()
+    for findings in scenarios:
+        left = 2 + patience * len(scenarios) - (perf_counter() - start)
+        give_up_after(min(max(left, 1e-3), PATIENCE))
+        answers.append(assess(findings))
+    give_up_after(0)
+    first_pass = perf_counter() - start
+    return first_pass / len(scenarios) if first_pass > 5 else seconds_each(
+        assess, scenarios
+    ), answers
 
 
 def _agree(ours: Sequence[peers.Answer], theirs: Sequence[peers.Answer]) -> bool:

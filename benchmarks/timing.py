@@ -48,7 +48,7 @@ def apart(work: Callable[[], Any]) -> Any:
 
 
 def give_up_after(seconds: float) -> None:
-    """End this process then, even inside a peer's compiled code."""
+    """End this process then, even inside a peer's compiled code. 0 calls that off."""
     signal.setitimer(signal.ITIMER_REAL, seconds)
 
 

@@ -1,5 +1,6 @@
 """The commands and their options. Each imports its work only when run, so `--help` is instant."""
 
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -130,6 +131,8 @@ def revoke_key(**options: Any) -> None:
 
 
 def main() -> None:
+    # Loading Numba and a large model makes many objects and little garbage.
+    gc.set_threshold(200_000)
     try:
         status = weighbridge(standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:

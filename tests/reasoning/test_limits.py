@@ -2,8 +2,10 @@ import tracemalloc
 
 import pytest
 
+from benchmarks.subjects import load
 from services.errors import TooLargeError
-from tests.support import assess, every_pair_tested
+from services.reasoning.engine.propagator import Propagator
+from tests.support import assess, every_pair_tested, shared
 
 
 @pytest.mark.parametrize(
@@ -22,3 +24,13 @@ def test_a_tree_past_the_limit_is_refused_with_its_size_before_it_is_allocated(c
 
 def test_tests_that_are_not_asked_for_cost_nothing():
     assert assess(every_pair_tested(50), tests=[{"id": "R1-R2"}])["status"] == "ok"
+
+
+@pytest.mark.parametrize("name", ["barley", "diabetes", "link", "munin1"])
+def test_the_largest_public_networks_fit_in_2_gb_even_on_wide_numbers(name):
+    subject = load(shared(f"networks/bnlearn/{name}.bif"))
+    position = subject.model.outline.position
+    tests = [position[test] for test in subject.tests]
+    assert (
+        Propagator(subject.model.network, position[subject.hypothesis], tests).entries * 16 < 1.8e9
+    )

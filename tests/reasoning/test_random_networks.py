@@ -12,10 +12,12 @@ from tests.support import assess, model_from, node, scores
 STATES = ("yes", "no", "maybe", "other")
 
 
-def random_model(random, zeros):
+def random_model(random, zeros, dense=False):
+    """A dense one has tables large enough for the tree search and the vectorised loops."""
     nodes = []
-    for index in range(random.randint(3, 9)):
-        parents = random.sample(nodes, min(len(nodes), random.choice((0, 1, 1, 2, 2, 3))))
+    for index in range(22 if dense else random.randint(3, 9)):
+        arcs = 3 if dense else random.choice((0, 1, 1, 2, 2, 3))
+        parents = random.sample(nodes, min(len(nodes), arcs))
         states, table = STATES[: random.choice((2, 2, 3, 4))], []
         for _ in range(prod(len(parent["states"]) for parent in parents)):
             row = [0 if random.random() < zeros else random.random() for _ in states]
@@ -111,7 +113,9 @@ def test_every_number_agrees_with_enumeration(seed):
 def test_posterior_and_gains_agree_with_pgmpy(seed):
     random = Random(seed)
     model = (
-        model_from(generated.layered(12, 14, seed)) if seed % 3 == 0 else random_model(random, 0.3)
+        model_from(generated.layered(12, 14, seed))
+        if seed % 3 == 0
+        else random_model(random, 0.3, dense=seed % 3 == 1)
     )
     hypothesis, *tests = random.sample(list(model.outline.nodes), len(model.outline.nodes))
     world = generated.sample(model, random)
@@ -128,7 +132,7 @@ def test_posterior_and_gains_agree_with_pgmpy(seed):
 @pytest.mark.parametrize("seed", range(30))
 def test_wide_numbers_give_what_floats_give(seed):
     random = Random(seed)
-    model = random_model(random, zeros=0.2)
+    model = random_model(random, zeros=0.2, dense=seed % 3 == 0)
     hypothesis, other = random.sample(list(model.outline.nodes), 2)
     weights = {state: random.random() for state in model.outline.nodes[other].states}
     tiny = {state: weight * 1e-250 for state, weight in weights.items()}

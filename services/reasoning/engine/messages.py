@@ -13,6 +13,8 @@ Array = Any
 # While every table's non-zero entries lie within this factor of 1, no product or sum of two
 # tables can underflow or overflow.
 RANGE = 2.0**480
+# A panel this wide stays in the processor's cache. A power of two would make its lines collide.
+PANEL_WIDTH = 264
 
 
 @loop
@@ -80,27 +82,62 @@ def _by_entries(values: Array, offsets: Array, step: Any, left: int, right: int,
 def _by_rows(
     values: Array, offsets: Array, step: Any, left: int, right: int, out: int, panel: int
 ) -> None:
-    """Copy each block of `right` into order first, so that the inner loop is vectorised."""
-    right_n, columns = uint64(step.right_n), uint64(step.n)
-    zero = like(values[0], 0.0)
+    """Copy `right` into order, a panel at a time, so that the inner loop is vectorised."""
     for b in range(step.b):
         left_block = uint64(left) + offsets[uint64(step.left_b + b)]
         right_block = uint64(right) + offsets[uint64(step.right_b + b)]
-        for k in range(step.k):
-            source = right_block + offsets[uint64(step.right_k + k)]
-            line = uint64(panel + k * step.n)
-            for n in range(columns):
-                values[line + n] = values[source + offsets[right_n + n]]
-        for m in range(step.m):
-            row = left_block + offsets[uint64(step.left_m + m)]
-            target = uint64(out + (b * step.m + m) * step.n)
-            for n in range(columns):
-                values[target + n] = zero
-            for k in range(step.k):
-                weight = values[row + offsets[uint64(step.left_k + k)]]
-                if weight.real > 0:
-                    line = uint64(panel + k * step.n)
-                    for n in range(columns):
-                        values[target + n] = add(
-                            values[target + n], multiply(weight, values[line + n])
-                        )
+        for first in range(0, step.n, PANEL_WIDTH):
+            right_n, width = uint64(step.right_n + first), uint64(min(PANEL_WIDTH, step.n - first))
+            _fill_panel(values, offsets, step, right_block, right_n, uint64(panel), width)
+            for m in range(step.m):
+                row = left_block + offsets[uint64(step.left_m + m)]
+                target = uint64(out + (b * step.m + m) * step.n + first)
+                _weigh_lines(values, offsets, step, row, uint64(panel), width, target)
+
+
+@loop
+def _fill_panel(
+    values: Array, offsets: Array, step: Any, block: Any, right_n: Any, panel: Any, width: Any
+) -> None:
+    """Read along whichever group lies in order in memory."""
+    right_k, lines = uint64(step.right_k), uint64(step.k)
+    if step.k >= 8 and offsets[step.right_k + 1] == 1:
+        for n in range(width):
+            source = block + offsets[right_n + n]
+            for k in range(lines):
+                values[panel + k * width + n] = values[source + offsets[right_k + k]]
+    else:
+        for k in range(lines):
+            source = block + offsets[right_k + k]
+            for n in range(width):
+                values[panel + k * width + n] = values[source + offsets[right_n + n]]
+
+
+@loop
+def _weigh_lines(
+    values: Array, offsets: Array, step: Any, row: Any, line: Any, width: Any, target: Any
+) -> None:
+    """Sum the panel's lines, each times its weight in `row`. Zero weights are skipped.
+
+    Four lines are added at once, because the time goes on reading and writing the target.
+    """
+    for n in range(width):
+        values[target + n] = like(values[0], 0.0)
+    k = 0
+    while k < step.k:
+        w0 = values[row + offsets[uint64(step.left_k + k)]]
+        if w0.real > 0 and k + 4 <= step.k:
+            w1 = values[row + offsets[uint64(step.left_k + k + 1)]]
+            w2 = values[row + offsets[uint64(step.left_k + k + 2)]]
+            w3 = values[row + offsets[uint64(step.left_k + k + 3)]]
+            l1, l2, l3 = line + width, line + width + width, line + width + width + width
+            for n in range(width):
+                first = add(multiply(w0, values[line + n]), multiply(w1, values[l1 + n]))
+                second = add(multiply(w2, values[l2 + n]), multiply(w3, values[l3 + n]))
+                values[target + n] = add(values[target + n], add(first, second))
+            k, line = k + 4, l3 + width
+        else:
+            if w0.real > 0:
+                for n in range(width):
+                    values[target + n] = add(values[target + n], multiply(w0, values[line + n]))
+            k, line = k + 1, line + width

@@ -1,14 +1,17 @@
 """Lays a junction tree out in flat arrays for the compiled loops."""
 
 from collections.abc import Mapping, Sequence
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from services.errors import TooLargeError
+from services.reasoning.engine.messages import PANEL_WIDTH
 from services.reasoning.engine.network import Factor, Floats, Network, Scope
-from services.reasoning.engine.tree import Message, Tree
+from services.reasoning.engine.schedule import Message, Schedule
+from services.reasoning.engine.tree import Tree
 
 # 1 GB in plain floats, and twice that on the rare findings that need wide numbers.
 MOST_ENTRIES = 125_000_000
@@ -54,12 +57,13 @@ class Program(NamedTuple):
 def lay_out(
     network: Network, factors: Mapping[int, Factor], tree: Tree, targets: Sequence[int]
 ) -> Program:
-    _refuse_if_too_large(sum(tree.entries))
-    layout = _Layout(tree, factors)
-    steps = np.array([layout.step(message) for message in tree.messages], STEP)
+    schedule = Schedule(tree, targets)
+    _refuse_if_too_large(sum(schedule.entries))
+    layout = _Layout(tree, schedule, factors)
+    steps = np.array([layout.step(message) for message in schedule.messages], STEP)
 
-    tables = np.zeros(len(tree.entries), TABLE)
-    tables["size"] = tree.entries
+    tables = np.zeros(len(schedule.entries), TABLE)
+    tables["size"] = schedule.entries
     tables["start"] = np.cumsum(tables["size"]) - tables["size"]
 
     slots = np.full((network.first_slot[-1], 2), -1, np.int32)
@@ -73,12 +77,12 @@ def lay_out(
 
     rows, outcomes = [], 0
     for target in targets:
-        strides = layout.strides(tree.joint_of[target])
+        strides = layout.strides(schedule.joint_of[target])
         across = sum(strides.get(hypothesis, 0) for hypothesis in tree.kept)
-        rows.append((target, tree.joint_of[target], strides.get(target, 0), across, outcomes))
+        rows.append((target, schedule.joint_of[target], strides.get(target, 0), across, outcomes))
         outcomes += network.tables[target].shape[-1]
 
-    panel_start = sum(tree.entries)
+    panel_start = sum(schedule.entries)
     return Program(
         steps,
         tables,
@@ -87,9 +91,10 @@ def lay_out(
         np.concatenate(layout.offsets).astype(np.uint32),
         slots,
         np.concatenate([[1.0], *(factor.table for factor in factors.values())]),
-        tree.root,
+        schedule.root,
         panel_start,
-        panel_start + int((steps["k"] * steps["n"])[steps["m"] > 1].max(initial=0)),
+        panel_start
+        + int((steps["k"] * steps["n"].clip(max=PANEL_WIDTH))[steps["m"] > 1].max(initial=0)),
     )
 
 
@@ -106,9 +111,9 @@ def _refuse_if_too_large(entries: int) -> None:
 class _Layout:
     """Chooses each message's axis order, and shares offset lists between steps of one shape."""
 
-    def __init__(self, tree: Tree, factors: Mapping[int, Factor]) -> None:
-        self.tree = tree
-        self.axes: list[Scope] = [tuple(scope) for scope in tree.scopes]
+    def __init__(self, tree: Tree, schedule: Schedule, factors: Mapping[int, Factor]) -> None:
+        self.sizes, self.schedule = tree.sizes, schedule
+        self.axes: list[Scope] = [tuple(scope) for scope in schedule.scopes]
         for node, factor in factors.items():
             self.axes[tree.table_of[node]] = factor.scope
         self.offsets: list[NDArray[np.int32]] = []
@@ -119,31 +124,31 @@ class _Layout:
         strides, stride = {}, 1
         for variable in reversed(self.axes[table]):
             strides[variable] = stride
-            stride *= self.tree.sizes[variable]
+            stride *= self.sizes[variable]
         return strides
 
     def step(self, message: Message) -> tuple[int, ...]:
-        left, right, result, _ = message
-        tree = self.tree
-        if tree.entries[left] > tree.entries[right]:
+        left, right, result = message
+        schedule = self.schedule
+        if schedule.entries[left] > schedule.entries[right]:
             left, right = right, left
         # Groups follow the larger table's axes, so that it is read as nearly in order as can be.
-        in_left, in_result = tree.scopes[left], tree.scopes[result]
+        in_left, in_result = schedule.scopes[left], schedule.scopes[result]
         b = [v for v in self.axes[right] if v in in_left and v in in_result]
         k = [v for v in self.axes[right] if v not in in_result]
         n = [v for v in self.axes[right] if v not in in_left and v in in_result]
-        m = [v for v in self.axes[left] if v not in tree.scopes[right]]
+        m = [v for v in self.axes[left] if v not in schedule.scopes[right]]
         self.axes[result] = (*b, *m, *n)
         left_strides, right_strides = self.strides(left), self.strides(right)
         return (
             *(left, right, result),
-            *map(tree.size, (b, m, k, n)),
+            *(prod([self.sizes[v] for v in group]) for group in (b, m, k, n)),
             *(self._offsets(group, left_strides) for group in (b, m, k)),
             *(self._offsets(group, right_strides) for group in (b, k, n)),
         )
 
     def _offsets(self, group: list[int], strides: Mapping[int, int]) -> int:
-        shape = tuple([(self.tree.sizes[v], strides[v]) for v in group])
+        shape = tuple([(self.sizes[v], strides[v]) for v in group])
         if shape not in self._known:
             offsets = np.zeros(1, np.int32)
             for size, stride in shape:

@@ -8,7 +8,7 @@ import numpy as np
 from services.reasoning.engine import loops
 from services.reasoning.engine.network import Floats, Network, prune
 from services.reasoning.engine.program import Program, lay_out
-from services.reasoning.engine.tree import best_tree
+from services.reasoning.engine.search import best_tree
 
 _propagate: Callable[..., int] = loops.propagate
 _NO_LIKELIHOODS = np.empty(0)
@@ -62,7 +62,10 @@ class Propagator:
         self.first_outcome: list[int] = self._program.targets["first_outcome"].tolist()
 
         outcomes = sum(network.tables[target].shape[-1] for target in targets)
-        self._hypotheses, self._targets = tree.entries[tree.root], len(targets)
+        self._hypotheses, self._targets = (
+            int(self._program.tables["size"][self._program.root]),
+            len(targets),
+        )
         self._answers = self._hypotheses + len(targets) + outcomes * (self._hypotheses + 1)
         self._workspaces: dict[type, tuple[Any, ...]] = {}
 
