@@ -126,16 +126,21 @@ class Weights(Keyed):
 
 
 class _Choice(fields.String):
-    def _validate(self, value: str) -> None:
-        [one_of] = self.validators
-        if isinstance(one_of, validate.OneOf) and value not in one_of.choices:
-            raise ValidationError(
-                f"{quoted(value)} is not known. {suggestion(value, one_of.choices)}"
-            )
+    """One of some lower-case words, given in any letter case."""
+
+    def __init__(self, words: tuple[str, ...], **options: Any) -> None:
+        super().__init__(validate=validate.OneOf(words), **options)
+        self.words = words
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> str:
+        text = super()._deserialize(value, attr, data, **options)
+        if text.strip().lower() not in self.words:
+            raise ValidationError(f"{quoted(text)} is not known. {suggestion(text, self.words)}")
+        return text.strip().lower()
 
 
-def choice(*options: str, **more: Any) -> fields.String:
-    return _Choice(validate=validate.OneOf(options), **more)
+def choice(*words: str, **options: Any) -> fields.String:
+    return _Choice(words, **options)
 
 
 def moment(**options: Any) -> fields.String:

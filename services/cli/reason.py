@@ -87,7 +87,7 @@ def _read(
 
 
 def _rank_scenarios(model: Model, assessor: Assessor, common: list[Finding], file: BinaryIO) -> int:
-    status, interactive = 0, not file.seekable()
+    statuses, interactive = set(), not file.seekable()
     for number, line in enumerate(_lines(file), 1):
         if not line.strip(b" \t\r\n\xef\xbb\xbf"):
             continue
@@ -96,11 +96,12 @@ def _rank_scenarios(model: Model, assessor: Assessor, common: list[Finding], fil
             assessment = assessor.assess(common + findings)
         except InputError as error:
             raise InputError(f"Line {number} of the scenarios: {error}") from None
-        if assessment["status"] == "conflict":
-            status = CONFLICT
+        statuses.add(assessment["status"])
         _print_json(assessment if name is None else {"id": name, **assessment}, flush=interactive)
+    if not statuses:
+        raise InputError("There are no scenarios in the file.")
     sys.stdout.flush()
-    return status
+    return CONFLICT if "conflict" in statuses else 0
 
 
 def _lines(file: BinaryIO) -> Iterator[bytes]:

@@ -27,7 +27,7 @@ def parse(text: str) -> Any:
         if "\\u" in text:
             json.dumps(document, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
+        where = f"line {error.lineno}, " * ("\n" in text) + f"column {error.colno}"
         raise InputError(f"Not valid JSON at {where}: {error.msg}.") from None
     except UnicodeEncodeError:
         raise InputError("Not valid JSON: a \\u escape is half of a surrogate pair.") from None

@@ -18,7 +18,7 @@ def read_scenario(outline: Outline, line: bytes) -> tuple[Any, list[Finding]]:
     """Return the line's `id`, if it has one, and its findings."""
     if len(line) > LONGEST_LINE:
         raise TooLargeError(f"The line is over the limit of {LONGEST_LINE // 2**20} MB.")
-    scenario = json_text.parse(decode(line))
+    scenario = json_text.parse(decode(line).rstrip())
     if not isinstance(scenario, dict) or not isinstance(scenario.get("findings"), dict):
         raise InputError('A scenario must be an object like {"findings": {"NODE": "STATE"}}.')
     for name in scenario.keys() - {"findings", "id"}:

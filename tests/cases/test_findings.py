@@ -109,7 +109,7 @@ def test_only_a_likelihood_can_keep_its_test_open(exact):
 
 
 def test_an_inconclusive_test_is_closed_without_becoming_a_state(admin):
-    admin.send("test.updated", {"test": "E1", "status": "done"})
+    admin.send("test.updated", {"test": "E1", "status": "Done"})
     assert (p_true(admin.assessment()), list(scores(admin.assessment()))) == (0.5, ["E2"])
 
 

@@ -137,6 +137,11 @@ def test_bad_input_exits_with_2_and_one_message(run, options, message):
     assert message in done.err
 
 
+def test_an_empty_scenario_file_is_not_a_success(run, saved):
+    done = run("rank", TWO_TESTS, "--scenarios", saved("\n", "s"), "--json")
+    assert (done.status, "no scenarios" in done.err) == (2, True)
+
+
 def test_a_missing_file_is_bad_input(run, tmp_path):
     done = run("rank", tmp_path / "absent.json")
     assert (done.status, "absent.json" in done.err) == (2, True)
