@@ -20,8 +20,8 @@ from services.vocabulary import METHODS
 
 Scenarios = Sequence[Mapping[str, str]]
 TOLERANCE = 1e-9
-# A peer that needs longer than this for one assessment does not finish.
-PATIENCE = 60.0
+# A peer that averages more seconds than this for an assessment is stopped.
+PATIENCE = 8.0
 
 
 class Result(NamedTuple):
@@ -61,14 +61,7 @@ def run(subject: Subject, directory: Path) -> Result:
     assess({})
     rough = seconds_each(assess, subject.scenarios(4), 0.01)
     scenarios = subject.scenarios(int(np.clip(0.005 / rough, 8, 100)))
-    answers = [
-        (
-            posterior,
-            {t: gain for t, gain in zip(subject.tests, gains, strict=True) if t not in findings},
-        )
-        for findings in scenarios
-        for posterior, gains in [assess(findings)]
-    ]
+    answers = _our_answers(subject, scenarios)
     ours = seconds_each(assess, scenarios)
 
     times: dict[str, float] = {}
@@ -81,6 +74,8 @@ def run(subject: Subject, directory: Path) -> Result:
             elif "by weight" not in name:  # That variant underflows on many findings.
                 raise AssertionError(f"{name} disagrees with us on {subject.name}.")
 
+    if not times:
+        _check_on_few_findings(subject, scenarios)
     first_run, command = _time_command(subject, scenarios, answers, directory)
     pyagrum = min((times[name] for name in peers.PYAGRUM if name in times), default=None)
     methods = _time_methods(subject, scenarios)
@@ -89,16 +84,32 @@ def run(subject: Subject, directory: Path) -> Result:
 
 def _time_peer(build: Any, subject: Subject, scenarios: Scenarios, patience: float) -> Any:
     assess = build(subject.model, subject.hypothesis, subject.tests)
-    answers, start = [], perf_counter()
-    for findings in scenarios:
-        left = 2 + patience * len(scenarios) - (perf_counter() - start)
-        give_up_after(min(max(left, 1e-3), PATIENCE))
-        answers.append(assess(findings))
+    give_up_after(2 + patience * len(scenarios))
+    start = perf_counter()
+    answers = [assess(findings) for findings in scenarios]
     give_up_after(0)
     first_pass = perf_counter() - start
     return first_pass / len(scenarios) if first_pass > 5 else seconds_each(
         assess, scenarios
     ), answers
+
+
+def _check_on_few_findings(subject: Subject, scenarios: Scenarios) -> None:
+    """Where no peer finishes, check the answers on scenarios that pgmpy can manage."""
+    few = [dict(islice(findings.items(), 2)) for findings in scenarios[:3]]
+    timed = apart(partial(_time_peer, peers.pgmpy, subject, few, 5 * PATIENCE))
+    assert timed, f"Our answers on {subject.name} could not be checked."
+    assert _agree(_our_answers(subject, few), timed[1]), f"pgmpy disagrees on {subject.name}."
+
+
+def _our_answers(subject: Subject, scenarios: Scenarios) -> list[peers.Answer]:
+    answers = []
+    for findings, (posterior, gains) in zip(
+        scenarios, map(in_process(subject), scenarios), strict=True
+    ):
+        by_test = zip(subject.tests, gains, strict=True)
+        answers.append((posterior, {test: gain for test, gain in by_test if test not in findings}))
+    return answers
 
 
 def _agree(ours: Sequence[peers.Answer], theirs: Sequence[peers.Answer]) -> bool:

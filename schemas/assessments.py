@@ -3,6 +3,7 @@
 from marshmallow import Schema, fields
 
 from schemas.cases import FindingSchema
+from schemas.events import ThresholdSchema
 from schemas.fields import Count, Keyed, Strict, Weights, choice, moment
 
 
@@ -48,6 +49,11 @@ class ConflictSchema(Schema):
     findings = fields.List(fields.Nested(FindingSchema))
 
 
+class StandingSchema(ThresholdSchema):
+    current = fields.Float(required=True)
+    reached = fields.Boolean(required=True)
+
+
 class _Verdict(Schema):
     version = fields.Integer()
     head = fields.String()
@@ -55,6 +61,8 @@ class _Verdict(Schema):
     status = choice("ok", "conflict", "failed", required=True)
     posteriors = Keyed(Weights(), required=True, allow_none=True)
     advice = fields.Nested(AdviceSchema, required=True, allow_none=True)
+    thresholds = fields.List(fields.Nested(StandingSchema))
+    conflict = fields.Nested(ConflictSchema)
 
 
 class PublicationSchema(_Verdict):
@@ -71,5 +79,4 @@ class AssessmentSchema(_Verdict):
     unmatched = fields.List(fields.String())
     notes = fields.List(fields.String())
     ranking = fields.List(fields.Nested(RankedTestSchema), required=True, allow_none=True)
-    conflict = fields.Nested(ConflictSchema)
     error = fields.String()

@@ -4,6 +4,7 @@ from marshmallow import Schema, fields
 
 from schemas.events import FindingRecordedSchema, ThresholdSchema
 from schemas.fields import Keyed, Weights, moment
+from schemas.problems import ProblemSchema
 
 
 class ReceiptSchema(Schema):
@@ -34,13 +35,32 @@ class CaseTestSchema(Schema):
     )
 
 
+class BatchItemSchema(Schema):
+    id = fields.Raw(required=True, allow_none=True)
+    source = fields.Raw(required=True, allow_none=True)
+    case = fields.Raw(required=True, allow_none=True)
+    status = fields.Integer(required=True, metadata={"description": "202 if it is stored."})
+    version = fields.Integer()
+    head = fields.String()
+    problem = fields.Nested(ProblemSchema)
+
+
+class BatchReceiptSchema(Schema):
+    items = fields.List(fields.Nested(BatchItemSchema), required=True)
+
+
 class FindingSchema(FindingRecordedSchema):
+    """The data of a `finding.recorded` event, with what it means in the case's model."""
+
+    mapping = fields.String(metadata={"description": "The digest of the mapping that was used."})
+    inconclusive = fields.Boolean()
     event = fields.String(required=True)
     sender = fields.String(required=True)
     version = fields.Integer(required=True)
 
 
 class CaseSchema(CaseSummarySchema):
+    restricted_to = fields.List(fields.String(), required=True, allow_none=True)
     hypothesis = fields.String(required=True)
     priors = Keyed(Weights(), required=True)
     method = fields.String(required=True)
@@ -56,6 +76,7 @@ class EventSchema(Schema):
     version = fields.Integer(required=True)
     id = fields.String(required=True)
     sender = fields.String(required=True)
+    principal = fields.String(required=True)
     key_id = fields.String(required=True)
     type = fields.String(required=True)
     data = fields.Dict(required=True, metadata={"description": "As it was sent."})

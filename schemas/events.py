@@ -3,7 +3,15 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, post_load, validate, validates_schema
+from marshmallow import (
+    EXCLUDE,
+    Schema,
+    ValidationError,
+    fields,
+    post_load,
+    validate,
+    validates_schema,
+)
 
 from schemas.fields import Amount, Count, Keyed, Name, Slug, Sparse, Strict, Text, Weights, choice
 from schemas.models import TestSchema
@@ -51,45 +59,62 @@ class Moment(fields.AwareDateTime):
             raise self.make_error("invalid") from None
 
 
-class _OneResult(Strict):
+class _Coded(Sparse):
+    """Names a test by the model's id for it, or by the sender's own `code`."""
+
+    code = Name(metadata={"description": "The sender's own code, instead of `node` or `test`."})
+    exhibit = Text(1_000)
+
+    @staticmethod
+    def need_one_of(data: dict[str, Any], *names: str, hint: str = "") -> None:
+        given = [name for name in names if name in data]
+        if len(given) != 1:
+            either = " or ".join(f"`{name}`" for name in names)
+            raise ValidationError(
+                f"Give {either}{', not both.' if given else f'. {hint}'}".strip(),
+                (given or names[:1])[-1],
+            )
+
+
+class FindingRecordedSchema(_Coded):
+    node = Name()
     state = Name()
     likelihood = Weights()
-
-    @validates_schema
-    def refuse_both(self, data: dict[str, Any], **_: Any) -> None:
-        if "state" in data and "likelihood" in data:
-            raise ValidationError("Give `state` or `likelihood`, not both.", "likelihood")
-
-
-class FindingRecordedSchema(_OneResult, Sparse):
-    node = Name(required=True)
-    exhibit = Text(1_000)
+    result = Name(metadata={"description": "With `code`: the sender's own word."})
+    likelihood_ratio = fields.Float(validate=validate.Range(min=0))
+    confidence = fields.Float(
+        validate=validate.Range(0, 1), metadata={"description": "A classifier's. Never a weight."}
+    )
     run = Name()
     note = Text()
     keep_open = fields.Boolean()
     supersedes = Reference()
 
     @validates_schema
-    def need_a_result(self, data: dict[str, Any], **_: Any) -> None:
-        if "state" not in data and "likelihood" not in data:
-            raise ValidationError(
-                "Give `state` or `likelihood`. For a test with no result, send `test.updated`.",
-                "state",
-            )
+    def need_a_test_and_a_result(self, data: dict[str, Any], **_: Any) -> None:
+        self.need_one_of(data, "node", "code")
+        results = {"node": ("state", "likelihood"), "code": ("result", "likelihood_ratio")}
+        own, other = ("code", "node") if "code" in data else ("node", "code")
+        for name in data.keys() & {*results[other], *["confidence"] * (own == "node")}:
+            raise ValidationError(f"This goes with `{other}`, not with `{own}`.", name)
+        self.need_one_of(
+            data, *results[own], hint="For a test with no result, send `test.updated`."
+        )
 
 
 class FindingRetractedSchema(ReferenceSchema, Sparse):
     reason = Text()
 
 
-class TestUpdatedSchema(Sparse):
-    test = Name(required=True)
+class TestUpdatedSchema(_Coded):
+    test = Name()
     status = choice(*TEST_STATUSES)
     cost = Amount()
 
     @validates_schema
     def need_a_change(self, data: dict[str, Any], **_: Any) -> None:
-        if len(data) == 1:
+        self.need_one_of(data, "test", "code")
+        if "status" not in data and "cost" not in data:
             raise ValidationError("Give `status`, `cost` or both.", "status")
 
 
@@ -118,6 +143,12 @@ class _CaseFields(_Settings):
     title = Text(1_000, allow_none=True)
     reference = Text(255, allow_none=True)
     status = choice(*CASE_STATUSES)
+    restricted_to = fields.List(
+        Name(),
+        allow_none=True,
+        validate=validate.Length(1, 1_000),
+        metadata={"description": "The only principals who may see the case. Null lifts that."},
+    )
     model = Slug()
     revision = Count()
 
@@ -127,14 +158,21 @@ class NewCaseSchema(_CaseFields):
     model = Slug(required=True)
 
 
-class MappingSchema(ReferenceSchema, _OneResult):
+class MovedFindingSchema(ReferenceSchema):
     """What a finding becomes in the new model. Whatever is left out stays as it was."""
 
     node = Name()
+    state = Name()
+    likelihood = Weights()
+
+    @validates_schema
+    def refuse_both(self, data: dict[str, Any], **_: Any) -> None:
+        if "state" in data and "likelihood" in data:
+            raise ValidationError("Give `state` or `likelihood`, not both.", "likelihood")
 
 
 class CaseUpdatedSchema(_CaseFields):
-    map = fields.List(fields.Nested(MappingSchema))
+    map = fields.List(fields.Nested(MovedFindingSchema))
     retract = fields.List(Reference())
 
     @validates_schema
@@ -184,3 +222,16 @@ class NewEventSchema(Sparse):
             return {**event, "data": DATA_SCHEMAS[event["type"]].load(event["data"])}
         except ValidationError as error:
             raise ValidationError({"data": error.messages}) from None
+
+
+class CloudEventSchema(NewEventSchema):
+    """A CloudEvent, version 1.0. It loads to the same fields as a plain event, and `source`."""
+
+    class Meta:
+        unknown = EXCLUDE  # Extension attributes are other systems' business.
+
+    specversion = choice("1.0", required=True)
+    source = Name(required=True)
+    subject = fields.String(metadata={"description": "The case's id."})
+    occurred_at = Moment(data_key="time")
+    performed_by = Text(1_000, data_key="performedby")

@@ -5,7 +5,7 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, pre_load, validate
 
-from services.errors import InputError, quoted, suggestion
+from services.errors import FaultsError, InputError, quoted, suggestion
 
 # These go in URLs unescaped. A leading dot is left out because clients drop `.` and `..`.
 URL_SAFE = r"[A-Za-z0-9_~-][A-Za-z0-9._~-]{0,127}"
@@ -18,7 +18,7 @@ class Strict(Schema):
     def handle_error(self, error: ValidationError, data: Any, **_: Any) -> None:
         if isinstance(error.messages, dict) and isinstance(data, Mapping):
             known = [field.data_key or name for name, field in self.load_fields.items()]
-            for name in [name for name in data if name not in known][:20]:
+            for name in [n for n in data if n not in known and n in error.messages][:20]:
                 error.messages[name] = [f"Unknown field. {suggestion(name, known)}"]
 
 
@@ -46,11 +46,11 @@ def problems(messages: Any, *path: str | int) -> list[InputError]:
 
 
 def load(shape: Schema | fields.Field[Any], document: Any) -> Any:
-    """Load a document, or raise its first problem."""
+    """Load a document, or raise its problems."""
     try:
         return shape.load(document) if isinstance(shape, Schema) else shape.deserialize(document)
     except ValidationError as error:
-        raise problems(error.messages)[0] from None
+        raise FaultsError(problems(error.messages)) from None
 
 
 class Text(fields.String):

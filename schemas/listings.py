@@ -25,6 +25,14 @@ class CaseFilterSchema(PagingSchema):
     reference = Text(255)
 
 
+class SubscriptionFilterSchema(PagingSchema):
+    status = choice("active", "disabled")
+
+
+class DeliveryFilterSchema(PagingSchema):
+    status = choice("pending", "delivered", "failed", "withheld")
+
+
 class EventFilterSchema(PagingSchema):
     type = choice("case.opened", *DATA_SCHEMAS)
     sender = Name()

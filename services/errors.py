@@ -1,6 +1,6 @@
 """Refusals. Each carries a message for the person who sent the input."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import islice
@@ -16,6 +16,11 @@ class InputError(Exception):
         super().__init__(message)
         self.message = message
         self.path: Path = path
+        self.others: Sequence[InputError] = ()
+
+    @property
+    def faults(self) -> list["InputError"]:
+        return [self, *self.others]
 
     def __str__(self) -> str:
         where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.path)
@@ -34,6 +39,14 @@ class ClashError(InputError):
         self.details = details
 
 
+class FaultsError(InputError):
+    """Several things are wrong at once, such as rows of a file. It reads as the first of them."""
+
+    def __init__(self, faults: Sequence[InputError]) -> None:
+        super().__init__(faults[0].message, *faults[0].path)
+        self.others = faults[1:]
+
+
 class NotFoundError(InputError):
     """There is no such thing, or it belongs to another agency."""
 
@@ -43,7 +56,7 @@ class ForbiddenError(InputError):
 
 
 class UnavailableError(Exception):
-    """A part of the service is down. The same request may work later."""
+    """The named part is down. The same request may work later."""
 
 
 @contextmanager
@@ -52,7 +65,8 @@ def within(*path: str | int) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        error.path = path + error.path
+        for fault in error.faults:
+            fault.path = path + fault.path
         raise
 
 

@@ -13,6 +13,7 @@ class Runtime:
     database: Database
     cache: Cache
     wake: Wake
+    settings: Settings
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "Runtime":
@@ -20,4 +21,5 @@ class Runtime:
             Database(database_url(settings)),
             Cache(connect(settings.redis_url)),
             Waker(create_celery(settings.redis_url)),
+            settings,
         )

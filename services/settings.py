@@ -1,15 +1,30 @@
 """The `WEIGHBRIDGE_*` variables."""
 
 import os
+import ssl
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from urllib.parse import quote
 
 from platformdirs import user_data_path
 
 from services.errors import InputError, quoted
+from services.vocabulary import ROLES
 
 _REDIS_SCHEMES = ("redis://", "rediss://", "unix://")
+
+
+@dataclass(frozen=True)
+class Oidc:
+    issuer: str
+    audience: str
+    roles: Mapping[str, str]
+    roles_claim: str = "roles"
+    agency: str | None = None
+    agency_claim: str | None = None
+    jwks_url: str | None = None
 
 
 @dataclass(frozen=True)
@@ -19,6 +34,9 @@ class Settings:
     configured_redis_url: str | None = None
     api_processes: int = 2
     worker_processes: int = 2
+    webhook_allow: Sequence[IPv4Network | IPv6Network] = ()
+    ca_file: Path | None = None
+    oidc: Oidc | None = None
 
     @classmethod
     def from_environment(cls, data_dir: Path | None = None) -> "Settings":
@@ -35,7 +53,20 @@ class Settings:
             redis_url,
             _count("API_PROCESSES", cls.api_processes),
             _count("WORKER_PROCESSES", cls.worker_processes),
+            _ranges("WEBHOOK_ALLOW"),
+            Path(ca_file).resolve() if (ca_file := _variable("CA_FILE")) else None,
+            _oidc(),
         )
+
+    def tls(self) -> ssl.SSLContext:
+        """Trusts the system's authorities, and the private ones if any."""
+        context = ssl.create_default_context()
+        try:
+            if self.ca_file:
+                context.load_verify_locations(self.ca_file)
+        except OSError as error:
+            raise InputError(f"WEIGHBRIDGE_CA_FILE must be a PEM file: {error}") from None
+        return context
 
     @property
     def redis_socket(self) -> Path:
@@ -55,3 +86,37 @@ def _count(name: str, default: int) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise InputError(f"WEIGHBRIDGE_{name} must be a whole number from 1, not {quoted(text)}.")
     return int(text)
+
+
+def _items(name: str) -> list[str]:
+    return [item.strip() for item in (_variable(name) or "").split(",") if item.strip()]
+
+
+def _ranges(name: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(item) for item in _items(name)]
+    except ValueError as error:
+        raise InputError(
+            f"WEIGHBRIDGE_{name} must list ranges like 10.1.0.0/16: {error}."
+        ) from None
+
+
+def _oidc() -> Oidc | None:
+    issuer, audience = _variable("OIDC_ISSUER"), _variable("OIDC_AUDIENCE")
+    if issuer is None:
+        return None
+    if audience is None:
+        raise InputError("WEIGHBRIDGE_OIDC_AUDIENCE must be set along with the issuer.")
+    agency, agency_claim = _variable("OIDC_AGENCY"), _variable("OIDC_AGENCY_CLAIM")
+    if (agency is None) == (agency_claim is None):
+        raise InputError("Set one of WEIGHBRIDGE_OIDC_AGENCY and WEIGHBRIDGE_OIDC_AGENCY_CLAIM.")
+    pairs = [item.rpartition("=") for item in _items("OIDC_ROLES")]
+    if not pairs or not all(value and role in ROLES for value, _, role in pairs):
+        raise InputError(f"WEIGHBRIDGE_OIDC_ROLES must list VALUE=ROLE, with roles from {ROLES}.")
+    for name in ("OIDC_ISSUER", "OIDC_JWKS_URL"):
+        if not (_variable(name) or "https://").startswith("https://"):
+            raise InputError(f"WEIGHBRIDGE_{name} must start with https://.")
+    roles, claim = {value: role for value, _, role in pairs}, _variable("OIDC_ROLES_CLAIM")
+    return Oidc(
+        issuer, audience, roles, claim or "roles", agency, agency_claim, _variable("OIDC_JWKS_URL")
+    )

@@ -2,6 +2,7 @@ import os
 import secrets
 import shutil
 from contextlib import closing, contextmanager
+from ipaddress import ip_network
 
 import psycopg
 import pytest
@@ -68,8 +69,13 @@ def database(store, request, tmp_path, _empty_sqlite):
 
 
 @pytest.fixture
-def service(database):
-    service = Service(database)
+def settings(tmp_path):
+    return Settings(tmp_path, webhook_allow=[ip_network("127.0.0.1/32")])
+
+
+@pytest.fixture
+def service(database, settings):
+    service = Service(database, settings)
     yield service
     service.app.extensions["news"].close()
 

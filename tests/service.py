@@ -16,10 +16,11 @@ from workers.tasks import TASKS, sweep
 
 
 class Service:
-    def __init__(self, database):
+    def __init__(self, database, settings):
         self.database, self.redis = database, fakeredis.FakeServer()
         self.paused, self.queue = False, []
-        self.runtime = Runtime(database, Cache(fakeredis.FakeRedis(server=self.redis)), self._wake)
+        cache = Cache(fakeredis.FakeRedis(server=self.redis))
+        self.runtime = Runtime(database, cache, self._wake, settings)
         self.app = create_app(self.runtime)
 
     def _wake(self, *message):
@@ -92,6 +93,12 @@ class Client:
 
     def assessment(self, case="c1"):
         return self.get(f"/v1/cases/{case}/assessment").json
+
+    def subscribe(self, url, expect=201, **fields):
+        return self.call("POST", "/v1/subscriptions", {"url": url, **fields}, expect).json
+
+    def changes(self, query=""):
+        return self.get(f"/v1/changes?limit=1000&{query}").json["items"]
 
     def events(self):
         return self.get("/v1/cases/c1/events?limit=1000").json["items"]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from importlib.resources import files
 from itertools import combinations
 from pathlib import Path
@@ -23,6 +24,14 @@ def require(found, what):
     """Skip without it, except in CI, where everything must be there."""
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not available")
+    return found
+
+
+def eventually(look, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, "Gave up waiting."
+        time.sleep(0.02)
     return found
 
 

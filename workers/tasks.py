@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from services.cases import answering, assessing
-from services.models import checking, uploads
+from services.intake import reading, uploads
 from services.runtime import Runtime
-from services.storage.queue import ANSWER, ASSESS, CHECK_UPLOAD, SWEEP
+from services.storage.queue import ANSWER, ASSESS, READ_UPLOAD, SWEEP
 
 
 def sweep(runtime: Runtime) -> None:
     """Wake whatever is overdue."""
-    for task, chores in ((ASSESS, assessing.CHORES), (CHECK_UPLOAD, uploads.CHORES)):
+    for task, chores in ((ASSESS, assessing.CHORES), (READ_UPLOAD, uploads.CHORES)):
         for row_id, attempts in chores.overdue(runtime.database):
             runtime.wake(task, row_id, attempts)
     uploads.forget_old(runtime.database)
@@ -18,7 +18,7 @@ def sweep(runtime: Runtime) -> None:
 
 TASKS: dict[str, Callable[..., None]] = {
     ASSESS: assessing.assess,
-    CHECK_UPLOAD: checking.check_upload,
+    READ_UPLOAD: reading.read_upload,
     ANSWER: answering.answer,
     SWEEP: sweep,
 }

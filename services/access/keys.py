@@ -7,12 +7,15 @@ from typing import Any
 from sqlalchemy import bindparam, func, insert, select, update
 
 from services.access.roles import Caller
-from services.errors import NotFoundError, quoted
+from services.errors import InputError, NotFoundError, quoted
+from services.storage.cache import Cache
 from services.storage.clock import timestamp
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
 from services.storage.tables import keys
 
+PREFIX = "wb_"
+TOKEN_PRINCIPAL = "oidc:"
 _SHOWN = (keys.c.public_id, keys.c.principal, keys.c.role, keys.c.created_at, keys.c.revoked_at)
 _HOLDER = select(keys.c.agency, keys.c.principal, keys.c.role, keys.c.public_id).where(
     keys.c.digest == bindparam("digest"), keys.c.revoked_at.is_(None)
@@ -27,8 +30,12 @@ def create(
     database: Database, agency: str, role: str, principal: str | None = None
 ) -> dict[str, Any]:
     """Return the key's description and, this once, the key."""
+    if principal and principal.startswith(TOKEN_PRINCIPAL):
+        raise InputError(
+            f"Names that start with {TOKEN_PRINCIPAL} belong to the identity provider.", "principal"
+        )
     public_id = secrets.token_hex(6)
-    key = f"wb_{public_id}_{secrets.token_hex(32)}"
+    key = f"{PREFIX}{public_id}_{secrets.token_hex(32)}"
     values = {
         "public_id": public_id,
         "digest": _digest(key),
@@ -49,12 +56,17 @@ def authenticate(database: Database, key: str) -> Caller | None:
     return Caller(*row) if row else None
 
 
-def revoke(database: Database, agency: str, key_id: str) -> None:
+def topic(key_id: str) -> str:
+    return f"key:{key_id}"
+
+
+def revoke(database: Database, cache: Cache, agency: str, key_id: str) -> None:
     first_revoked = func.coalesce(keys.c.revoked_at, timestamp())
     statement = update(keys).where(keys.c.agency == agency, keys.c.public_id == key_id)
     with database.write() as connection:
         if not connection.execute(statement.values(revoked_at=first_revoked)).rowcount:
             raise NotFoundError(f"There is no key with the id {quoted(key_id)}.")
+    cache.announce(topic(key_id))
 
 
 def listing(database: Database, agency: str, **paging: Any) -> Page:

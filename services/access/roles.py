@@ -12,7 +12,7 @@ class Right(Enum):
     READ = "read cases and models", ("viewer", "analyst", "modeller", "admin")
     REPORT = "send results", ("reporter", "analyst", "modeller", "admin")
     MANAGE_CASES = "open or change cases, or others' findings", ("analyst", "modeller", "admin")
-    MANAGE_MODELS = "change models", ("modeller", "admin")
+    MANAGE_MODELS = "change models or mappings", ("modeller", "admin")
     MANAGE_KEYS = "manage keys", ("admin",)
 
 
@@ -22,9 +22,12 @@ class Caller(NamedTuple):
     role: str
     key_id: str
 
+    def may(self, right: Right) -> bool:
+        return self.role in right.value[1]
+
     def require(self, right: Right) -> None:
         action, roles = right.value
-        if self.role not in roles:
+        if not self.may(right):
             raise ForbiddenError(
                 f"The {self.role} role may not {action}. These may: {', '.join(roles)}."
             )

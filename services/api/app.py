@@ -2,7 +2,20 @@
 
 from flask import Flask, Response, redirect
 
-from services.api import assessments, cases, health, keys, models, problems
+from services.access.tokens import Tokens
+from services.api import (
+    assessments,
+    cases,
+    events,
+    health,
+    imports,
+    keys,
+    mappings,
+    models,
+    problems,
+    streams,
+    subscriptions,
+)
 from services.api.auth import authorise
 from services.api.openapi import create_api
 from services.api.parsing import CountConverter, SlugConverter
@@ -10,19 +23,34 @@ from services.runtime import Runtime
 from services.settings import Settings
 from services.storage.news import News
 
+_RESOURCES = (
+    cases,
+    events,
+    assessments,
+    streams,
+    subscriptions,
+    models,
+    mappings,
+    imports,
+    keys,
+    health,
+)
+
 
 def create_app(runtime: Runtime | None = None) -> Flask:
     runtime = runtime or Runtime.from_settings(Settings.from_environment())
     app = Flask(__name__, static_folder=None)
     app.config["PROVIDE_AUTOMATIC_OPTIONS"] = False
-    app.extensions.update(runtime=runtime, news=News(runtime.cache.redis))
+    settings = runtime.settings
+    tokens = settings.oidc and Tokens(settings, settings.oidc, runtime.database)
+    app.extensions.update(runtime=runtime, news=News(runtime.cache.redis), tokens=tokens)
     app.url_map.converters.update(slug=SlugConverter, count=CountConverter)
     app.before_request(authorise)
     app.after_request(_keep_private)
     problems.register(app)
 
     api = create_api(app)
-    for resource in (cases, assessments, models, keys, health):
+    for resource in _RESOURCES:
         api.register_blueprint(resource.blueprint)
     app.add_url_rule("/", "home", lambda: redirect("/docs/"))
     return app

@@ -1,4 +1,4 @@
-"""Every `/v1` call needs a key, and every `/v1` route must say which right it needs."""
+"""Every `/v1` call needs a key or a token, and every `/v1` route must say which right it needs."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -8,7 +8,8 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
 from services.access import keys
-from services.access.roles import Right
+from services.access.roles import Caller, Right
+from services.access.tokens import Tokens
 from services.api.context import runtime
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -22,16 +23,21 @@ def needs(right: Right) -> Callable[[View], View]:
     return mark
 
 
+def _authenticate(credential: str) -> Caller | None:
+    tokens: Tokens | None = current_app.extensions["tokens"]
+    if tokens and not credential.startswith(keys.PREFIX):
+        return tokens.authenticate(credential)
+    return keys.authenticate(runtime().database, credential)
+
+
 def authorise() -> None:
     if not request.path.startswith("/v1/"):
         return
     scheme, _, key = request.headers.get("Authorization", "").partition(" ")
-    found = (
-        keys.authenticate(runtime().database, key.strip()) if scheme.lower() == "bearer" else None
-    )
+    found = _authenticate(key.strip()) if scheme.lower() == "bearer" else None
     if found is None:
         raise Unauthorized(
-            "Send a key that has not been revoked, as `Authorization: Bearer KEY`.",
+            "Send a valid key or token, as `Authorization: Bearer KEY`.",
             www_authenticate=WWWAuthenticate("Bearer"),
         )
     g.caller = found

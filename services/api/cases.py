@@ -9,9 +9,8 @@ from schemas.cases import (
     CaseSummarySchema,
     EventSchema,
     OpenedCaseSchema,
-    ReceiptSchema,
 )
-from schemas.events import NewCaseSchema, NewEventSchema
+from schemas.events import NewCaseSchema
 from schemas.listings import CaseFilterSchema, EventFilterSchema, page_of
 from services.access.roles import Right
 from services.api import answers
@@ -26,7 +25,7 @@ blueprint = Blueprint("cases", __name__, url_prefix="/v1/cases", description=__d
 
 def callers_case(case: str) -> Row:
     with runtime().database.read() as connection:
-        return records.find_case(connection, caller().agency, case)
+        return records.find_case(connection, caller(), case)
 
 
 @blueprint.route("", methods=["POST"])
@@ -48,7 +47,7 @@ def open_case(data: dict[str, Any]) -> Response:
 @blueprint.response(200, page_of(CaseSummarySchema))
 def list_cases(query: dict[str, Any]) -> Response:
     """List cases, newest first."""
-    page = records.case_listing(runtime().database, caller().agency, **query)
+    page = records.case_listing(runtime().database, caller(), **query)
     return answers.listing(page, records.describe_case)
 
 
@@ -60,17 +59,6 @@ def get_case(case: str) -> Response:
     row = callers_case(case)
     with runtime().database.read() as connection:
         return answers.json(records.describe_case_in_full(connection, row))
-
-
-@blueprint.route("/<slug:case>/events", methods=["POST"])
-@needs(Right.REPORT)
-@blueprint.arguments(NewEventSchema)
-@blueprint.response(202, ReceiptSchema, description="Stored. `Location` has its assessment.")
-def post_event(event: dict[str, Any], case: str) -> Response:
-    """Add an event. Sending the same one again is safe, and gives the first answer."""
-    receipt = ledger.append(runtime(), caller(), case, event)
-    location = url_for("assessments.get_assessment", case=case, min_version=receipt.version)
-    return answers.json(receipt._asdict(), 202, Location=location)
 
 
 @blueprint.route("/<slug:case>/events")

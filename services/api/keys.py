@@ -41,5 +41,5 @@ def list_keys(query: dict[str, Any]) -> Response:
 @blueprint.response(204)
 def revoke_key(key_id: str) -> Response:
     """Revoke a key. It stops working at once."""
-    keys.revoke(runtime().database, caller().agency, key_id)
+    keys.revoke(runtime().database, runtime().cache, caller().agency, key_id)
     return Response(status=204)

@@ -19,10 +19,11 @@ from services.api import answers
 from services.api.auth import View, needs
 from services.api.context import caller, runtime
 from services.api.parsing import Blueprint, body
-from services.api.waiting import PREFER, wait_for
-from services.errors import InputError, within
+from services.api.waiting import PREFER, wait_for_upload
+from services.errors import within
 from services.formats.text import MOST_MODEL_BYTES
-from services.models import library, uploads
+from services.intake import uploads
+from services.models import library
 
 blueprint = Blueprint("models", __name__, url_prefix="/v1/models", description=__doc__)
 RevisionPage = page_of(RevisionSchema)
@@ -51,10 +52,8 @@ def put_model(options: dict[str, Any], name: str) -> Response:
     with within("name"):
         load(Slug(), name)
     content = body(MOST_MODEL_BYTES)
-    token = uploads.submit(
-        runtime(), caller(), name, content, options["format"], options.get("illustrative")
-    )
-    return _outcome(name, token, default_wait=20)
+    token = uploads.submit(runtime(), caller(), uploads.MODEL, name, content, options)
+    return _outcome(name, token, just_sent=True)
 
 
 @blueprint.route("/<slug:name>/uploads/<slug:token>")
@@ -63,19 +62,13 @@ def put_model(options: dict[str, Any], name: str) -> Response:
 @_documents_the_outcome
 def get_upload(name: str, token: str) -> Response:
     """Get the answer to an upload whose check was still running."""
-    return _outcome(name, token, default_wait=0)
+    return _outcome(name, token, just_sent=False)
 
 
-def _outcome(name: str, token: str, *, default_wait: float) -> Response:
-    outcome = wait_for(
-        uploads.topic(token),
-        lambda: uploads.outcome(runtime().database, caller().agency, name, token),
-        default=default_wait,
-    )
+def _outcome(name: str, token: str, *, just_sent: bool) -> Response:
+    outcome = wait_for_upload(uploads.MODEL, token, just_sent=just_sent)
     if outcome is None:
         return answers.pending(url_for(".get_upload", name=name, token=token))
-    if refusal := outcome.get("refusal"):
-        raise InputError(refusal["message"], *refusal["path"])
     location = url_for(".get_revision", name=name, revision=outcome["revision"]["revision"])
     return answers.json(outcome["revision"], 201 if outcome["created"] else 200, Location=location)
 

@@ -6,10 +6,12 @@ from flask import Flask
 from flask_smorest import Api as SmorestApi
 from flask_swagger_ui import get_swaggerui_blueprint
 
+from schemas.changes import ChangeSchema
 from schemas.events import DATA_SCHEMAS, ReferenceSchema
+from schemas.fields import URL_SAFE
 from schemas.problems import ProblemSchema
 from services import __version__
-from services.api.parsing import CountConverter
+from services.api.parsing import CountConverter, SlugConverter
 
 
 class Api(SmorestApi):  # type: ignore[misc]
@@ -19,15 +21,52 @@ class Api(SmorestApi):  # type: ignore[misc]
         """`problems` does this."""
 
 
+def _webhooks() -> dict[str, Any]:
+    summaries = {
+        "assessment.updated": "A new assessment was published.",
+        "advice.changed": "The advised action or test is not what it was.",
+        "threshold.crossed": "A probability has crossed one of the case's thresholds, either way.",
+        "conflict.detected": "The findings conflict, and did not before, or not on these nodes.",
+        "ping": "The subscription's owner asked for a test.",
+    }
+    headers = {
+        "webhook-id": "The event's id. Use it to drop repeats.",
+        "webhook-timestamp": "When this attempt was signed, in Unix seconds.",
+        "webhook-signature": "One signature for each live secret, as Standard Webhooks specifies.",
+    }
+    body = {"application/cloudevents+json": {"schema": {"$ref": "#/components/schemas/Change"}}}
+    operation = {
+        "security": [],
+        "parameters": [
+            {
+                "name": name,
+                "in": "header",
+                "required": True,
+                "description": text,
+                "schema": {"type": "string"},
+            }
+            for name, text in headers.items()
+        ],
+        "requestBody": {"required": True, "content": body},
+        "responses": {
+            "2XX": {"description": "Delivered."},
+            "410": {"description": "The subscription is disabled."},
+            "default": {"description": "It is tried again, no sooner than any `Retry-After`."},
+        },
+    }
+    return {kind: {"post": {"summary": text, **operation}} for kind, text in summaries.items()}
+
+
 def create_api(app: Flask) -> Api:
     app.config.update(
         API_TITLE="Weighbridge",
         API_VERSION=__version__,
         OPENAPI_VERSION="3.1.0",
         OPENAPI_URL_PREFIX="/",
-        API_SPEC_OPTIONS={"security": [{"key": []}]},
+        API_SPEC_OPTIONS={"security": [{"key": []}], "webhooks": _webhooks()},
     )
     api = Api(app)
+    api.register_converter(SlugConverter, lambda _: {"type": "string", "pattern": f"^{URL_SAFE}$"})
     api.register_converter(CountConverter, lambda _: {"type": "integer", "minimum": 1})
     components = api.spec.components
     components.security_scheme("key", {"type": "http", "scheme": "bearer"})
@@ -37,7 +76,7 @@ def create_api(app: Flask) -> Api:
         ("UNPROCESSABLE_ENTITY", "Bad input."),
     ):
         components.response(name, {"description": description, "content": problem})
-    shapes: list[Any] = [ReferenceSchema(), *DATA_SCHEMAS.values()]
+    shapes: list[Any] = [ReferenceSchema(), ChangeSchema(), *DATA_SCHEMAS.values()]
     for schema in shapes:
         components.schema(type(schema).__name__.removesuffix("Schema"), schema=schema)
 

@@ -12,8 +12,8 @@ from werkzeug.routing import BaseConverter, IntegerConverter, Map
 
 from schemas.fields import LARGEST_INTEGER, URL_SAFE, problems
 from services.api.auth import View
-from services.api.problems import bad_input
-from services.errors import InputError
+from services.api.problems import describe, respond
+from services.errors import FaultsError, InputError
 from services.formats import json_text
 from services.formats.text import decode
 
@@ -32,19 +32,23 @@ def body(most_bytes: int) -> bytes:
     return content
 
 
+def json_body() -> Any:
+    """Whatever the Content-Type says: `curl -d` calls everything a form. No body reads as {}."""
+    try:
+        return json_text.parse(decode(body(MOST_BODY_BYTES) or b"{}"))
+    except InputError as error:
+        abort(respond(describe(error, 400)))
+
+
 class _Parser(FlaskParser):
     DEFAULT_UNKNOWN_BY_LOCATION = {"json": RAISE, "query": RAISE}  # noqa: RUF012
 
     def load_json(self, req: Request, schema: Any) -> Any:
-        """Whatever the Content-Type says: `curl -d` calls everything a form."""
-        try:
-            return json_text.parse(decode(body(MOST_BODY_BYTES)))
-        except InputError as error:
-            abort(bad_input(400, [error]))
+        return json_body()
 
     def handle_error(self, error: ValidationError, *_: Any, **__: Any) -> NoReturn:
         [(location, messages)] = error.messages_dict.items()
-        abort(bad_input(422, problems(messages), in_query=location == "query"))
+        abort(respond(describe(FaultsError(problems(messages)), in_query=location == "query")))
 
 
 class Blueprint(SmorestBlueprint):  # type: ignore[misc]

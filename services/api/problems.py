@@ -1,7 +1,6 @@
 """Every error becomes an RFC 9457 problem document."""
 
 import logging
-from collections.abc import Sequence
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
@@ -20,52 +19,60 @@ from services.errors import (
 from services.storage.database import OUTAGES
 
 _STATUSES = {ForbiddenError: 403, NotFoundError: 404, ClashError: 409}
-_MOST_FAULTS = 20
+_MOST_FAULTS = 100
 logger = logging.getLogger(__name__)
 
 
-def problem(status: int, detail: str, **more: Any) -> Response:
+def _problem(status: int, detail: str, **more: Any) -> dict[str, Any]:
     heading = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
-    response = answers.json({**heading, "detail": detail, **more}, status)
-    response.content_type = "application/problem+json"
-    return response
+    return {**heading, "detail": detail, **more}
 
 
-def bad_input(
-    status: int, faults: Sequence[InputError], *, in_query: bool = False, **more: Any
-) -> Response:
-    errors = []
+def describe(
+    error: InputError, status: int | None = None, *, in_query: bool = False
+) -> dict[str, Any]:
+    status = status or _STATUSES.get(type(error), 422)
+    if status in (403, 404):
+        return _problem(status, error.message)
+    faults, errors = error.faults, []
     for fault in faults[:_MOST_FAULTS]:
         steps = (str(step).replace("~", "~0").replace("/", "~1") for step in fault.path)
         pointer = "#" + "".join(f"/{quote(step)}" for step in steps)
         where = {"parameter": fault.path[0]} if in_query else {"pointer": pointer}
         errors.append({"detail": fault.message, **where})
-    return problem(status, " ".join(map(str, faults[:3])), errors=errors, **more)
+    # A message about a row of a file already says which.
+    detail = " ".join(
+        each.message if each.path[:1] == ("rows",) else str(each) for each in faults[:3]
+    )
+    return _problem(
+        status, detail, errors=errors, **(error.details if isinstance(error, ClashError) else {})
+    )
 
 
-def _refused(error: InputError) -> Response:
-    status = _STATUSES.get(type(error), 422)
-    if status in (403, 404):
-        return problem(status, error.message)
-    return bad_input(status, [error], **(error.details if isinstance(error, ClashError) else {}))
+def respond(problem: dict[str, Any]) -> Response:
+    response = answers.json(problem, problem["status"])
+    response.content_type = "application/problem+json"
+    return response
 
 
 def _http_error(error: HTTPException) -> Response:
-    response = problem(error.code or 500, error.description or error.name)
+    response = respond(_problem(error.code or 500, error.description or error.name))
     response.headers.extend(each for each in error.get_headers() if each[0] != "Content-Type")
     return response
 
 
 def _unavailable(error: Exception) -> Response:
     logger.warning("Answering 503: %s", type(getattr(error, "orig", error)).__name__)
-    part = "Redis" if isinstance(error, UnavailableError) else "The database"
-    response = problem(503, f"{part} is not available. It is safe to send the same request again.")
+    part = str(error) if isinstance(error, UnavailableError) else "The database"
+    response = respond(
+        _problem(503, f"{part} is not available. It is safe to send the same request again.")
+    )
     response.headers["Retry-After"] = "1"
     return response
 
 
 def register(app: Flask) -> None:
-    app.register_error_handler(InputError, _refused)
+    app.register_error_handler(InputError, lambda error: respond(describe(error)))
     app.register_error_handler(HTTPException, _http_error)
     for outage in (*OUTAGES, UnavailableError):
         app.register_error_handler(outage, _unavailable)

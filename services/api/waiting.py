@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from itertools import count
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from flask import request
 from werkzeug.http import parse_dict_header
 
+from services.access import keys
 from services.api.auth import authorise
-from services.api.context import news
+from services.api.context import caller, news, runtime
+from services.intake import uploads
+from services.storage.news import LOOK_AGAIN
 
 Result = TypeVar("Result")
 LONGEST_WAIT = 60
@@ -21,14 +24,30 @@ PREFER = {
 
 
 def wait_for(topic: str, look: Callable[[], Result | None], *, default: float = 0) -> Result | None:
-    looks = count()
+    return wait_up_to(_seconds(default), topic, look)
+
+
+def wait_up_to(
+    seconds: float, topic: str, look: Callable[[], Result | None], *, again: bool = False
+) -> Result | None:
+    """`again` says that the request has waited before, so even the first look checks its key."""
+    looks = count(again)
 
     def look_if_allowed() -> Result | None:
         if next(looks):  # The key may have been revoked during the wait.
             authorise()
         return look()
 
-    return news().wait_for(topic, look_if_allowed, _seconds(default))
+    topics = [topic, keys.topic(caller().key_id)]
+    return news().wait_for(topics, look_if_allowed, seconds, seconds if again else LOOK_AGAIN)
+
+
+def wait_for_upload(kind: str, token: str, *, just_sent: bool) -> dict[str, Any] | None:
+    return wait_for(
+        uploads.topic(token),
+        lambda: uploads.outcome(runtime().database, caller(), kind, token),
+        default=20 if just_sent else 0,
+    )
 
 
 def _seconds(default: float) -> float:

@@ -11,9 +11,11 @@ from sqlalchemy import case as choose
 from services import __version__
 from services.cases import published
 from services.cases.questions import suppose
-from services.cases.records import head_at, state_at
+from services.cases.records import case_by_id, head_at, state_at
 from services.errors import InputError
-from services.models.checking import load_model
+from services.models.revising import load_model
+from services.notifications.changes import UPDATED, changes_between
+from services.notifications.feed import record_changes
 from services.reasoning.assessment import Assessor
 from services.runtime import Runtime
 from services.storage.chores import MOST_ATTEMPTS, Chores
@@ -24,7 +26,22 @@ from services.storage.tables import assessments, cases
 CHORES = Chores(cases, first_lease=4.0)
 logger = logging.getLogger(__name__)
 
-_CASE = select(cases).filter_by(id=bindparam("case"))
+_SUMMARISED = (
+    "version",
+    "head",
+    "engine",
+    "status",
+    "posteriors",
+    "advice",
+    "thresholds",
+    "conflict",
+)
+_LAST = (
+    select(assessments.c.summary)
+    .filter_by(case_id=bindparam("case"))
+    .order_by(assessments.c.version.desc())
+    .limit(1)
+)
 # Only a newer version may be published, so a slow worker cannot take a case backwards.
 _IF_NEWER = update(cases).where(
     cases.c.id == bindparam("case"), cases.c.assessed_version < bindparam("at")
@@ -33,6 +50,9 @@ _DUE_IF_BEHIND = choose((cases.c.version > bindparam("at"), cases.c.due_at))
 _PUBLISH = _IF_NEWER.values(assessed_version=bindparam("at"), due_at=_DUE_IF_BEHIND)
 _FAIL = _IF_NEWER.where(cases.c.failed_version <= bindparam("at")).values(
     failed_version=bindparam("at")
+)
+_GIVE_UP = _FAIL.where(cases.c.version == bindparam("at"), cases.c.due_at.is_not(None)).values(
+    due_at=None
 )
 
 
@@ -72,46 +92,58 @@ def assess(runtime: Runtime, case_id: int, attempts: int | None = None) -> None:
     if attempts is not None and not CHORES.claim(database, case_id, attempts):
         return
     with database.read() as connection:
-        case = connection.execute(_CASE, {"case": case_id}).first()
+        case = case_by_id(connection, case_id)
     if case is None or case.due_at is None:
         return
 
     if case.attempts > MOST_ATTEMPTS:
         crashed = "The worker died or ran out of time on every attempt."
-        _fail(database, case, case.failure if case.failed_version == case.version else crashed)
+        news = _fail(
+            database, case, case.failure if case.failed_version == case.version else crashed
+        )
     else:
         try:
             assessment = compute(database, case, case.version, "published", {})
         except OUTAGES:
             raise
         except Exception as error:
-            _fail(database, case, explain_failure(error, case))
+            news = _fail(database, case, explain_failure(error, case))
         else:
-            _publish(runtime, case, assessment)
-    runtime.cache.announce(published.topic(case.name, case.agency))
+            news = _publish(runtime, case, assessment)
+    runtime.cache.announce(published.topic(case.name, case.agency), *news)
 
 
-def _publish(runtime: Runtime, case: Row, assessment: dict[str, Any]) -> None:
+def _publish(runtime: Runtime, case: Row, assessment: dict[str, Any]) -> list[str]:
+    """Store the assessment, its changes and their deliveries together. Return the news."""
     tag, document = f"{case.head}-{__version__}", orjson.dumps(assessment)
-    summarised = ("version", "head", "engine", "status", "posteriors", "advice")
-    row = {
-        "case_id": case.id,
-        "version": case.version,
-        "tag": tag,
-        "published_at": timestamp(),
-        "summary": {field: assessment[field] for field in summarised},
-        "document": document,
-    }
+    summary = {field: assessment[field] for field in _SUMMARISED if field in assessment}
+    if conflict := summary.get("conflict"):  # Its `findings` hold free text, which stays here.
+        summary["conflict"] = {"nodes": conflict["nodes"], "events": conflict["events"]}
+    row = {"case_id": case.id, "version": case.version, "tag": tag, "status": summary["status"]}
     with runtime.database.write() as connection:
         newer = {"case": case.id, "at": case.version, "assessed_tag": tag}
         if not connection.execute(_PUBLISH, newer).rowcount:
-            return
-        connection.execute(insert(assessments), row)
+            return []
+        previous = last_with_numbers = connection.scalar(_LAST, {"case": case.id})
+        if previous and previous["status"] != "ok":
+            last_with_numbers = connection.scalar(_LAST.filter_by(status="ok"), {"case": case.id})
+        stored = {**row, "published_at": timestamp(), "summary": summary, "document": document}
+        connection.execute(insert(assessments), stored)
+        found = changes_between(last_with_numbers, previous, summary)
+        news = record_changes(runtime.database, connection, case, found)
     runtime.cache.set(published.cache_key(tag), document, published.CACHED_FOR)
+    return news
 
 
-def _fail(database: Database, case: Row, error: str) -> None:
-    given_up = case.attempts >= MOST_ATTEMPTS
-    statement = _FAIL.values(due_at=_DUE_IF_BEHIND) if given_up else _FAIL
+def _fail(database: Database, case: Row, error: str) -> list[str]:
+    """Subscribers hear only of a final failure: they would ignore a recovery at that version."""
+    failure = {"case": case.id, "at": case.version, "failure": error}
     with database.write() as connection:
-        connection.execute(statement, {"case": case.id, "at": case.version, "failure": error})
+        if case.attempts < MOST_ATTEMPTS:
+            connection.execute(_FAIL, failure)
+        elif connection.execute(_GIVE_UP, failure).rowcount:
+            data = orjson.loads(published.failure(case.name, case.version, error))
+            return record_changes(
+                database, connection, case, [(UPDATED, {**data, "head": case.head})]
+            )
+    return []

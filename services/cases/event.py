@@ -13,10 +13,14 @@ class Reference(NamedTuple):
 
 
 class Event(NamedTuple):
-    """`data` is as it was sent. `resolved` adds what it meant then, such as a model's revision."""
+    """`data` is as it was sent. `resolved` adds what it meant then, such as a model's revision.
+
+    `principal` is who sent it. `sender` is the same, unless the event named its source.
+    """
 
     version: int
     sender: str
+    principal: str
     id: str
     type: str
     data: Mapping[str, Any]

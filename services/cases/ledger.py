@@ -3,26 +3,23 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from services.access.roles import Caller
+from services.access.visibility import visible_to
 from services.cases import rules
 from services.cases.chain import seal
-from services.cases.event import OPENED, TEST_UPDATED, UPDATED, Event
-from services.cases.records import SETTING_EVENTS, find_case, pin_of, state_at
+from services.cases.event import OPENED, UPDATED, Event, Reference
+from services.cases.records import SETTING_EVENTS, find_case, find_event, state_at
 from services.cases.state import CaseState
 from services.errors import ClashError, quoted, within
-from services.models.library import outline_of
 from services.runtime import Runtime
 from services.storage.chores import soon
 from services.storage.clock import timestamp
 from services.storage.database import Row
 from services.storage.queue import ASSESS
-from services.storage.tables import cases, events
+from services.storage.tables import cases, events, readers
 
-_SAME_ID = select(events).filter_by(
-    case_id=bindparam("case"), sender=bindparam("sender"), id=bindparam("id")
-)
 _ADVANCE = update(cases).where(cases.c.id == bindparam("case"))
 
 
@@ -35,7 +32,7 @@ def open_case(runtime: Runtime, caller: Caller, name: str, data: Mapping[str, An
     """Open a case as version 1. The same request again gets the same receipt."""
     database, agency = runtime.database, caller.agency
     with database.write() as connection:
-        if receipt := _already_open(connection, agency, name, data):
+        if receipt := _already_open(connection, caller, name, data):
             return receipt
         state = CaseState()
         event = _event(caller, 1, {"id": OPENED, "type": OPENED, "data": data}, timestamp())
@@ -52,10 +49,11 @@ def open_case(runtime: Runtime, caller: Caller, name: str, data: Mapping[str, An
         )
         case_id = connection.scalar(statement.on_conflict_do_nothing().returning(cases.c.id))
         if case_id is None:  # Another request opened it after the look above.
-            receipt = _already_open(connection, agency, name, data)
+            receipt = _already_open(connection, caller, name, data)
             assert receipt is not None
             return receipt
         connection.execute(insert(events), {"case_id": case_id, **event._asdict(), **link})
+        _set_readers(connection, case_id, state)
     runtime.wake(ASSESS, case_id)
     return Receipt(1, link["hash"])
 
@@ -63,20 +61,36 @@ def open_case(runtime: Runtime, caller: Caller, name: str, data: Mapping[str, An
 def append(runtime: Runtime, caller: Caller, name: str, sent: Mapping[str, Any]) -> Receipt:
     """Store an event durably. The same event again gets its first receipt."""
     with runtime.database.write() as connection:
-        case = find_case(connection, caller.agency, name, lock=True)
-        # Clocks differ between hosts; time within a case must not run backwards.
-        event = _event(caller, case.version + 1, sent, max(timestamp(), case.updated_at))
-        rules.check_rights(caller, event)
-        identity = {"case": case.id, "sender": event.sender, "id": event.id}
-        if earlier := connection.execute(_SAME_ID, identity).first():
-            return _replay(earlier, event)
+        case = find_case(connection, caller, name, lock=True)
+        receipt = append_to(connection, caller, case, sent)
+    if receipt.version > case.version:
+        runtime.wake(ASSESS, case.id)
+    return receipt
 
-        with within("data"):
-            event, summary = _resolve(connection, case, event)
-        link = seal(case.agency, name, case.head, event)
-        connection.execute(insert(events), {"case_id": case.id, **event._asdict(), **link})
-        connection.execute(_ADVANCE, {"case": case.id, **_position(event, link), **summary})
-    runtime.wake(ASSESS, case.id)
+
+def append_to(
+    connection: Connection, caller: Caller, case: Row, sent: Mapping[str, Any]
+) -> Receipt:
+    """`case` must be fresh and locked. Nothing is written until the event passes every check."""
+    # Clocks differ between hosts; time within a case must not run backwards.
+    event = _event(caller, case.version + 1, sent, max(timestamp(), case.updated_at))
+    limits = rules.check_rights(connection, caller, case, event)
+    if earlier := find_event(connection, case, Reference(event.sender, event.id)):
+        return _replay(earlier, event, compare_time="source" not in sent)
+
+    summary = {}
+    with within("data"):
+        if event.type == UPDATED:
+            types = None if rules.is_move(event.data) else SETTING_EVENTS
+            state = state_at(connection, case, case.version, types)
+            event = rules.resolve_update(connection, case.agency, state, event)
+            summary = _summary(state)
+            _set_readers(connection, case.id, state)
+        else:
+            event = event._replace(resolved=limits | rules.resolve_result(connection, case, event))
+    link = seal(case.agency, case.name, case.head, event)
+    connection.execute(insert(events), {"case_id": case.id, **event._asdict(), **link})
+    connection.execute(_ADVANCE, {"case": case.id, **_position(event, link), **summary})
     return Receipt(event.version, link["hash"])
 
 
@@ -84,7 +98,8 @@ def _event(caller: Caller, version: int, sent: Mapping[str, Any], now: str) -> E
     occurred_at = sent.get("occurred_at")
     return Event(
         version=version,
-        sender=caller.principal,
+        sender=sent.get("source", caller.principal),
+        principal=caller.principal,
         id=sent["id"],
         type=sent["type"],
         data=sent["data"],
@@ -96,17 +111,12 @@ def _event(caller: Caller, version: int, sent: Mapping[str, Any], now: str) -> E
     )
 
 
-def _resolve(connection: Connection, case: Row, event: Event) -> tuple[Event, dict[str, Any]]:
-    """Return the checked event, and what it changes in the case's row. Read only what it needs."""
-    if event.type == UPDATED:
-        types = None if rules.is_move(event.data) else SETTING_EVENTS
-        state = state_at(connection, case, case.version, types)
-        return rules.resolve_update(connection, case.agency, state, event), _summary(state)
-    state = CaseState()
-    if event.type == TEST_UPDATED:
-        state = state_at(connection, case, case.version, SETTING_EVENTS)
-    outline = outline_of(connection, case.agency, pin_of(case))
-    return event._replace(resolved=rules.resolve_result(outline, state, event)), {}
+def _set_readers(connection: Connection, case_id: int, state: CaseState) -> None:
+    connection.execute(delete(readers).filter_by(case_id=case_id))
+    if principals := set(state.get("restricted_to", ())):
+        connection.execute(
+            insert(readers), [{"case_id": case_id, "principal": p} for p in principals]
+        )
 
 
 def _position(event: Event, link: Mapping[str, Any]) -> dict[str, Any]:
@@ -120,11 +130,17 @@ def _position(event: Event, link: Mapping[str, Any]) -> dict[str, Any]:
 
 def _summary(state: CaseState) -> dict[str, Any]:
     name, revision, digest = state.pin
-    return {"model": name, "revision": revision, "model_digest": digest, **state.description}
+    return {
+        **{"model": name, "revision": revision, "model_digest": digest},
+        **{"title": state.get("title"), "reference": state.get("reference")},
+        "status": state.get("status", "open"),
+        "restricted": bool(state.get("restricted_to")),
+    }
 
 
-def _replay(earlier: Row, event: Event) -> Receipt:
-    for field in ("type", "data", "occurred_at", "performed_by"):
+def _replay(earlier: Row, event: Event, *, compare_time: bool) -> Receipt:
+    """CloudEvents libraries stamp the time anew on each retry, so theirs is not compared."""
+    for field in ("type", "data", "performed_by", *["occurred_at"] * compare_time):
         if getattr(earlier, field) != getattr(event, field):
             raise ClashError(
                 f"Event {quoted(event.id)} is already version {earlier.version}, with different "
@@ -135,13 +151,13 @@ def _replay(earlier: Row, event: Event) -> Receipt:
 
 
 def _already_open(
-    connection: Connection, agency: str, name: str, data: Mapping[str, Any]
+    connection: Connection, caller: Caller, name: str, data: Mapping[str, Any]
 ) -> Receipt | None:
-    first = select(events).join(cases).where(cases.c.agency == agency, cases.c.name == name)
-    opening = connection.execute(first.where(events.c.version == 1)).first()
-    if opening and opening.data != data:
+    first = select(events, visible_to(caller.principal).label("visible")).join(cases)
+    named = (cases.c.agency == caller.agency, cases.c.name == name, events.c.version == 1)
+    opening = connection.execute(first.where(*named)).first()
+    if opening and not (opening.visible and opening.data == data):
         raise ClashError(
-            f"Case {quoted(name)} was opened with other values. Send `case.updated` to change it.",
-            "id",
+            f"The id {quoted(name)} is taken. To change that case, send `case.updated`.", "id"
         )
     return Receipt(1, opening.hash) if opening else None

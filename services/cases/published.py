@@ -63,6 +63,13 @@ def failure(case_name: str, version: int, error: str) -> bytes:
     return orjson.dumps({**heading, **nothing, "error": error})
 
 
+def since(database: Database, case: Row, version: int) -> list[Published]:
+    """The next few published after `version`, oldest first."""
+    query = select(assessments.c.version, assessments.c.tag).filter_by(case_id=case.id)
+    rows = page(database, query, assessments.c.version, limit=100, after=version).rows
+    return [Published(row.version, row.tag) for row in rows]
+
+
 def history(database: Database, case: Row, **paging: Any) -> Page:
     query = select(assessments.c.summary, assessments.c.published_at).filter_by(case_id=case.id)
     return page(database, query, assessments.c.version, **paging)

@@ -51,7 +51,7 @@ def ask(runtime: Runtime, case: Row, version: int, origin: str, what_if: Mapping
     question: dict[str, Any] = {"version": version, "origin": origin, "what_if": what_if}
     token = hashlib.sha256(rfc8785.dumps([head, __version__, question])).hexdigest()
     if not runtime.cache.set(f"question:{topic(case, token)}", orjson.dumps(question), KEPT_FOR):
-        raise UnavailableError
+        raise UnavailableError("Redis")
     return token
 
 
@@ -71,8 +71,8 @@ def collect(runtime: Runtime, case: Row, token: str) -> bytes | None:
         return failure
     if cache.get(f"question:{key}") is None:
         if not cache.is_up():
-            raise UnavailableError
+            raise UnavailableError("Redis")
         raise NotFoundError("That question is unknown or has expired. Ask it again.")
     if cache.set(f"asked:{key}", b"", _ASK_AGAIN_AFTER, if_absent=True):
-        runtime.wake(ANSWER, case.agency, case.name, token)
+        runtime.wake(ANSWER, case.id, token)
     return None

@@ -5,7 +5,9 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, or_, select
 
-from services.cases.event import OPENED, UPDATED, Event
+from services.access.roles import Caller
+from services.access.visibility import visible_to
+from services.cases.event import OPENED, UPDATED, Event, Reference
 from services.cases.state import CaseState
 from services.errors import NotFoundError, quoted
 from services.models.library import Pin, outline_of
@@ -15,8 +17,13 @@ from services.storage.paging import Page, page
 from services.storage.tables import cases, events
 
 SETTING_EVENTS = (OPENED, UPDATED)
-_CASE = select(cases).filter_by(agency=bindparam("agency"), name=bindparam("name"))
-_LOCKED_CASE = _CASE.with_for_update(key_share=True)
+_NAMED = select(cases).filter_by(agency=bindparam("agency"), name=bindparam("name"))
+_LOCK = _NAMED.with_only_columns(cases.c.id).with_for_update(key_share=True)
+_CASE = _NAMED.where(visible_to(bindparam("principal")))
+_BY_ID = select(cases).filter_by(id=bindparam("case"))
+_EVENT = select(events).filter_by(
+    case_id=bindparam("case"), sender=bindparam("sender"), id=bindparam("id")
+)
 _EVENTS = (
     select(*(events.c[field] for field in Event._fields))
     .where(events.c.case_id == bindparam("case"), events.c.version <= bindparam("version"))
@@ -24,13 +31,24 @@ _EVENTS = (
 )
 
 
-def find_case(connection: Connection, agency: str, name: str, *, lock: bool = False) -> Row:
-    row = connection.execute(
-        _LOCKED_CASE if lock else _CASE, {"agency": agency, "name": name}
-    ).first()
+def find_case(connection: Connection, caller: Caller, name: str, *, lock: bool = False) -> Row:
+    wanted = {"agency": caller.agency, "principal": caller.principal, "name": name}
+    if lock:
+        # Waiting for a lock refreshes only the locked row, so look at the readers afterwards.
+        connection.execute(_LOCK, wanted)
+    row = connection.execute(_CASE, wanted).first()
     if row is None:
         raise NotFoundError(f"There is no case {quoted(name)}.")
     return row
+
+
+def case_by_id(connection: Connection, case_id: int) -> Row | None:
+    """For workers, which act for nobody."""
+    return connection.execute(_BY_ID, {"case": case_id}).first()
+
+
+def find_event(connection: Connection, case: Row, reference: Reference) -> Row | None:
+    return connection.execute(_EVENT, {"case": case.id, **reference._asdict()}).first()
 
 
 def pin_of(case: Row) -> Pin:
@@ -56,14 +74,16 @@ def head_at(connection: Connection, case: Row, version: int) -> str:
 
 def case_listing(
     database: Database,
-    agency: str,
+    caller: Caller,
     *,
     limit: int,
     after: int | None = None,
     q: str | None = None,
     **equal: str,
 ) -> Page:
-    query = select(cases).filter_by(agency=agency, **equal)
+    query = (
+        select(cases).filter_by(agency=caller.agency, **equal).where(visible_to(caller.principal))
+    )
     if q:
         searched = (cases.c.name, cases.c.title, cases.c.reference)
         query = query.where(or_(*(column.icontains(q, autoescape=True) for column in searched)))
@@ -95,6 +115,7 @@ def describe_case_in_full(connection: Connection, case: Row) -> dict[str, Any]:
         **describe_case(case),
         **{f: getattr(question, f) for f in ("hypothesis", "priors", "method", "watch")},
         **{f: getattr(question, f) for f in ("budget", "min_gain")},
+        "restricted_to": state.get("restricted_to"),
         "thresholds": [threshold._asdict() for threshold in question.thresholds],
         "tests": [{**test._asdict(), "status": statuses[test.id]} for test in question.tests],
         "findings": state.describe_findings(),

@@ -7,45 +7,68 @@ from sqlalchemy import Connection
 
 from services.access.roles import Caller, Right
 from services.cases.event import RECORDED, TEST_UPDATED, UPDATED, Event, Reference
+from services.cases.records import SETTING_EVENTS, find_event, pin_of, state_at
 from services.cases.state import SETTINGS, CaseState, finding_from
 from services.errors import (
     ClashError,
     InputError,
-    NotFoundError,
     listed,
     quoted,
     suggestion,
     within,
 )
 from services.models import library
+from services.models.codes import translate
+from services.models.mappings import find_mapping
 from services.reasoning.outline import Outline
 from services.reasoning.question import pose
+from services.storage.database import Row
 
 
-def check_rights(caller: Caller, event: Event) -> None:
+def check_rights(connection: Connection, caller: Caller, case: Row, event: Event) -> dict[str, Any]:
+    """Anyone can name any source, so what a reporter may withdraw goes by who really sent it."""
     withdrawn = event.withdraws()
-    if event.type == UPDATED or any(reference.sender != event.sender for reference in withdrawn):
-        caller.require(Right.MANAGE_CASES)
     if Reference(event.sender, event.id) in withdrawn:
         raise InputError("An event cannot withdraw itself. Give it an id of its own.", "id")
+    if caller.may(Right.MANAGE_CASES):
+        return {}
+    targets = (find_event(connection, case, reference) for reference in withdrawn)
+    if (
+        event.type == UPDATED
+        or any(reference.sender != event.sender for reference in withdrawn)
+        or any(target and target.principal != caller.principal for target in targets)
+    ):
+        caller.require(Right.MANAGE_CASES)
+    # The target may be yet to come, so the fold has to apply the same rule.
+    return {"own_only": True} if withdrawn else {}
 
 
-def resolve_result(outline: Outline, state: CaseState, event: Event) -> dict[str, Any]:
-    """Check a finding or a test's update. Return the model's spelling of whatever it names."""
-    data = event.data
+def resolve_result(connection: Connection, case: Row, event: Event) -> dict[str, Any]:
+    """Check a finding or a test's update. Return what its codes and names mean in the model."""
+    outline, resolved = library.outline_of(connection, case.agency, pin_of(case)), {}
+    if "code" in event.data:
+        resolved = translate(
+            find_mapping(connection, case.agency, event.sender), case.model, outline, event.data
+        )
+        if event.type == TEST_UPDATED:
+            resolved["test"] = resolved.pop("node")
+    data = {**event.data, **resolved}
+
     if event.type == TEST_UPDATED:
+        state = state_at(connection, case, case.version, SETTING_EVENTS)
         tests = [test.id for test in state.question(outline).tests]
         if data["test"] not in tests:
             problem = f"This case has no test {quoted(data['test'])}."
             raise InputError(f"{problem} {suggestion(data['test'], tests)}", "test")
-    if event.type != RECORDED:
-        return {}
-    with within("node"):
-        outline.node(data["node"])
-    field = "state" if "state" in data else "likelihood"
-    with within(field):
-        result = finding_from(outline, data).result
-    return {} if result == data[field] else {field: result}
+    if event.type == RECORDED:
+        with within("node"):
+            outline.node(data["node"])
+        field = "state" if "state" in data else "likelihood"
+        with within("result" if resolved else field):
+            result = finding_from(outline, data).result
+        if result != data.get(field):
+            resolved[field] = result
+    return resolved
 
 
 def resolve_update(connection: Connection, agency: str, state: CaseState, event: Event) -> Event:
@@ -54,9 +77,13 @@ def resolve_update(connection: Connection, agency: str, state: CaseState, event:
     For a move to another model, `state` must hold the case's findings.
     """
     data, resolved = event.data, {}
+    if event.principal not in (data.get("restricted_to") or [event.principal]):
+        problem = f"The list must include you, {quoted(event.principal)}, or nobody might undo it."
+        raise InputError(problem, "restricted_to")
     names_model = is_move(data)
     if names_model:
-        resolved["pin"] = _find_pin(connection, agency, state, data)._asdict()
+        name = data.get("model") or state.pin.name
+        resolved["pin"] = library.pin(connection, agency, name, data.get("revision"))._asdict()
     moves = names_model and state.would_set("pin", event)
     _check_mappings(state, event, moves=moves)
     pin = library.Pin(**resolved["pin"]) if moves else state.pin
@@ -98,17 +125,6 @@ def place_prior(
         return {}
     with within("hypothesis"):
         return {**priors, outline.choose_hypothesis(hypothesis).id: prior}
-
-
-def _find_pin(
-    connection: Connection, agency: str, state: CaseState, data: Mapping[str, Any]
-) -> library.Pin:
-    name = data.get("model") or state.pin.name
-    try:
-        row = library.find(connection, agency, name, data.get("revision"))
-    except NotFoundError as error:
-        raise InputError(error.message, *error.path) from None
-    return library.Pin(row.name, row.revision, row.digest)
 
 
 def _check_mappings(state: CaseState, event: Event, *, moves: bool) -> None:

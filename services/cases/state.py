@@ -11,7 +11,7 @@ from services.reasoning.findings import Finding, read_finding
 from services.reasoning.outline import Outline, Test
 from services.reasoning.question import Question, pose
 
-DESCRIPTION = ("title", "reference", "status")
+DESCRIPTION = ("title", "reference", "status", "restricted_to")
 SETTINGS = ("hypothesis", "priors", "tests", "method", "watch", "budget", "min_gain", "thresholds")
 _NEVER = ("", 0)
 
@@ -21,15 +21,18 @@ class CaseState:
         # Each field's winning update: its precedence and its value.
         self._fields: dict[Any, tuple[tuple[str, int], Any]] = {}
         self._recorded: dict[Reference, dict[str, Any]] = {}
-        self._withdrawn: dict[Reference, None] = {}
-        self._types: dict[Reference, str] = {}
+        # Who withdrew each event; None stands for anyone with the right to withdraw others'.
+        self._withdrawn: dict[Reference, set[str | None]] = {}
+        self._principals: dict[Reference, str] = {}
         for event in events:
             self.apply(event)
 
     def apply(self, event: Event) -> None:
         this, data = Reference(event.sender, event.id), {**event.data, **event.resolved}
-        self._types[this] = event.type
-        self._withdrawn.update(dict.fromkeys(event.withdraws()))
+        self._principals[this] = event.principal
+        for reference in event.withdraws():
+            withdrawer = event.principal if data.pop("own_only", False) else None
+            self._withdrawn.setdefault(reference, set()).add(withdrawer)
         if event.type == RECORDED:
             self._recorded[this] = {**data, "version": event.version}
         elif event.type == TEST_UPDATED:
@@ -48,8 +51,8 @@ class CaseState:
     @staticmethod
     def _map(finding: dict[str, Any], mapping: Mapping[str, Any]) -> None:
         if "state" in mapping or "likelihood" in mapping:
-            finding.pop("state", None)
-            finding.pop("likelihood", None)
+            for result in ("state", "likelihood", "inconclusive"):
+                finding.pop(result, None)
         finding.update({key: mapping[key] for key in mapping.keys() - {"event", "sender"}})
 
     def would_set(self, field: Any, event: Event) -> bool:
@@ -67,18 +70,16 @@ class CaseState:
         return Pin(**self.get("pin"))
 
     @property
-    def description(self) -> dict[str, Any]:
-        return {field: self.get(field) for field in DESCRIPTION} | {
-            "status": self.get("status", "open")
-        }
-
-    @property
     def in_force(self) -> dict[Reference, dict[str, Any]]:
-        return {ref: data for ref, data in self._recorded.items() if ref not in self._withdrawn}
+        return {ref: data for ref, data in self._recorded.items() if not self.is_withdrawn(ref)}
+
+    def is_withdrawn(self, reference: Reference) -> bool:
+        withdrawers = self._withdrawn.get(reference, ())
+        return None in withdrawers or self._principals.get(reference) in withdrawers
 
     @property
     def unmatched(self) -> list[str]:
-        return [reference.id for reference in self._withdrawn if reference not in self._types]
+        return [reference.id for reference in self._withdrawn if reference not in self._principals]
 
     def describe_findings(self) -> list[dict[str, Any]]:
         return [
@@ -101,9 +102,12 @@ class CaseState:
             return float(self.get(("cost", test.id), test.cost)) if yields else test.cost
 
         notes = [
-            f"Event {quoted(reference.id)} is not a finding, so withdrawing it changed nothing."
+            f"Event {quoted(reference.id)} is "
+            + ("another principal's" if reference in self._recorded else "not a finding")
+            + ", so withdrawing it changed nothing."
             for reference in self._withdrawn
-            if self._types.get(reference, RECORDED) != RECORDED
+            if reference in self._principals
+            and not (reference in self._recorded and self.is_withdrawn(reference))
         ]
         return replace(
             question,
@@ -119,6 +123,6 @@ class CaseState:
 
 def finding_from(outline: Outline, data: Mapping[str, Any]) -> Finding:
     """The finding that the data of a `finding.recorded` event stands for."""
-    result = data["state"] if "state" in data else data["likelihood"]
+    result = data.get("state", data.get("likelihood"))
     keep_open = data.get("keep_open", False)
     return read_finding(outline, data["node"], result, data.get("run"), keep_open=keep_open)

@@ -7,8 +7,9 @@ from typing import Any
 from services.access import keys
 from services.cases import ledger, records
 from services.errors import NotFoundError
-from services.models import uploads
+from services.intake import uploads
 from services.runtime import Runtime
+from services.settings import Settings
 from services.storage.cache import Cache
 from services.storage.database import Database
 from workers.tasks import TASKS
@@ -17,20 +18,21 @@ AGENCY = CASE = "demo"
 MODEL = "file-sharing"
 
 
-def load(database: Database, cache: Cache) -> str:
+def load(database: Database, cache: Cache, settings: Settings) -> str:
     """Return a new admin key for the demo agency."""
     key: str = keys.create(database, AGENCY, "admin", principal="demo")["key"]
+    caller = keys.authenticate(database, key)
+    assert caller is not None
     with suppress(NotFoundError), database.read() as connection:
-        records.find_case(connection, AGENCY, CASE)
+        records.find_case(connection, caller, CASE)
         return key
 
     def work_at_once(task: str, *arguments: Any) -> None:
         TASKS[task](runtime, *arguments)
 
-    runtime, caller = Runtime(database, cache, work_at_once), keys.authenticate(database, key)
-    assert caller is not None
+    runtime = Runtime(database, cache, work_at_once, settings)
     content = (files("services") / "examples" / f"{MODEL}.json").read_bytes()
-    uploads.submit(runtime, caller, MODEL, content, "json")
+    uploads.submit(runtime, caller, uploads.MODEL, MODEL, content, {"format": "json"})
     ledger.open_case(runtime, caller, CASE, {"model": MODEL, "title": "Who first shared the film?"})
     return key
 

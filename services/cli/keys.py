@@ -1,5 +1,6 @@
 """The `keys` commands. They work on the database directly, so they need no running server."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ from schemas.fields import LARGEST_INTEGER, Name, load
 from services.access import keys
 from services.errors import within
 from services.settings import Settings
+from services.storage.cache import Cache, connect
 from services.storage.database import Database, database_url
 from services.storage.migrate import upgrade
 
@@ -39,4 +41,7 @@ def show(*, agency: str, data_dir: Path | None) -> None:
 
 def revoke(*, key_id: str, agency: str, data_dir: Path | None) -> None:
     with _database(data_dir, agency=agency, key_id=key_id) as database:
-        keys.revoke(database, agency, key_id)
+        cache = Cache(connect(Settings.from_environment(data_dir).redis_url))
+        # With no server running there is no Redis, and no stream to end.
+        logging.getLogger(Cache.__module__).setLevel(logging.ERROR)
+        keys.revoke(database, cache, agency, key_id)

@@ -10,7 +10,7 @@ import click
 
 from services import __version__
 from services.errors import InputError
-from services.vocabulary import FORMATS, METHODS, ROLES
+from services.vocabulary import FORMATS, METHODS, RESULT_FORMATS, ROLES
 
 Command = Callable[..., Any]
 
@@ -90,6 +90,31 @@ def serve(**options: Any) -> None:
     from services.cli.serve import serve
 
     serve(**options)
+
+
+@weighbridge.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--url",
+    envvar="WEIGHBRIDGE_URL",
+    default="http://127.0.0.1:8000",
+    show_default=True,
+    show_envvar=True,
+)
+@click.option("--case", metavar="ID", help="The case of every row, by its id or reference.")
+@click.option("--source", metavar="NAME", help="The sender, whose mapping is used. Default: you.")
+@click.option("--format", type=click.Choice(RESULT_FORMATS), help="Default: by suffix.")
+@click.option("--dry-run", is_flag=True, help="Show what would be recorded, and record nothing.")
+@click.option("--restore", is_flag=True, help="Let a row undo its correction or retraction.")
+@click.option("--decimal", type=click.Choice(("point", "comma")), help="For numbers like 1,200.")
+@click.option("--date-order", type=click.Choice(("dmy", "mdy")), help="For dates like 01/02/2027.")
+@click.option("--timezone", metavar="ZONE", help="For times with no zone. Default: UTC.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def import_results(**options: Any) -> None:
+    """Send a lab's results in FILE to a running service, with the key in WEIGHBRIDGE_KEY."""
+    from services.cli.importing import import_results
+
+    import_results(**options)
 
 
 @weighbridge.group()

@@ -37,6 +37,7 @@ _USABLE_SOCKET = re.compile(r"[\w/.-]{1,100}", re.ASCII)
 def serve(*, host: str, port: int, data_dir: Path | None, demo: bool) -> None:
     os.umask(0o077)
     settings = Settings.from_environment(data_dir)
+    settings.tls()  # A bad CA file should stop the start, not each child.
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, _stop)
     with ExitStack() as stack:
@@ -54,6 +55,7 @@ def serve(*, host: str, port: int, data_dir: Path | None, demo: bool) -> None:
             "WEIGHBRIDGE_DATA_DIR": str(settings.data_dir),
             "WEIGHBRIDGE_DATABASE_URL": url.render_as_string(hide_password=False),
             "WEIGHBRIDGE_REDIS_URL": settings.redis_url,
+            "WEIGHBRIDGE_CA_FILE": str(settings.ca_file or ""),
         }
         supervisor = Supervisor(settings.data_dir, environment)
         stack.callback(supervisor.stop, last=_REDIS)
@@ -64,7 +66,7 @@ def serve(*, host: str, port: int, data_dir: Path | None, demo: bool) -> None:
         compile_loops()
         cache = Cache(connect(settings.redis_url))
         _wait_for_redis(cache)
-        key = example.load(database, cache) if demo else None
+        key = example.load(database, cache, settings) if demo else None
         database.close()
         for child in _children(settings, listener.fileno()):
             supervisor.add(child)
@@ -160,4 +162,5 @@ def _children(settings: Settings, listener: int) -> list[Child]:
         for name in (queue.ASSESSMENTS, queue.JOBS)
     ]
     sweep = Child("sweep", (*celery, "workers.scheduler", "beat"))
-    return [Child("API", api, inherits=(listener,)), *workers, sweep]
+    courier = Child("courier", (*_PYTHON, "workers.courier"))
+    return [Child("API", api, inherits=(listener,)), *workers, sweep, courier]

@@ -36,7 +36,8 @@ def read_document(content: bytes, file_format: str) -> dict[str, Any]:
     try:
         return dict(load(NetworkSchema(), parsed))
     except InputError as error:
-        match error.path:
-            case ("nodes", int(index), *_) if isinstance(node := parsed["nodes"][index], dict):
-                error.message = f"In node {quoted(node.get('id'))}: {error.message}"
+        for fault in error.faults:
+            match fault.path:
+                case ("nodes", int(at), *_) if isinstance(node := parsed["nodes"][at], dict):
+                    fault.message = f"In node {quoted(node.get('id'))}: {fault.message}"
         raise

@@ -1,1 +1,1 @@
-"""Stored models: immutable revisions, and the checking of uploads."""
+"""Stored models and their revisions, and the mappings from senders' codes onto them."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from cachetools import LRUCache, cached
 from sqlalchemy import Connection, Select, select
 
-from services.errors import NotFoundError, quoted, suggestion
+from services.errors import InputError, NotFoundError, quoted, suggestion
 from services.reasoning.outline import Outline
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
@@ -41,6 +41,15 @@ def find(connection: Connection, agency: str, name: str, revision: int | None = 
     if name in names:
         raise NotFoundError(f"Model {quoted(name)} has no revision {revision}.", "revision")
     raise NotFoundError(f"There is no model {quoted(name)}. {suggestion(name, names)}", "model")
+
+
+def pin(connection: Connection, agency: str, name: str, revision: int | None = None) -> Pin:
+    """For a model named in a body, where its absence is bad input, not a missing page."""
+    try:
+        row = find(connection, agency, name, revision)
+    except NotFoundError as error:
+        raise InputError(error.message, *error.path) from None
+    return Pin(row.name, row.revision, row.digest)
 
 
 def stored(connection: Connection, agency: str, pin: Pin, column: str) -> Any:

@@ -67,6 +67,10 @@ class Assessor:
             **self._heading,
             "posteriors": posteriors,
             "ranking": ranking,
+            "thresholds": [
+                {**threshold._asdict(), "current": current, "reached": reached}
+                for threshold, current, reached, _ in standing
+            ],
             "advice": advise(question, posterior, ranking, available, standing),
         }
 

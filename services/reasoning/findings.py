@@ -9,10 +9,10 @@ from services.reasoning.outline import Outline
 
 
 class Finding(NamedTuple):
-    """A state or a likelihood, spelled and ordered as in the model."""
+    """A state or a likelihood, spelled and ordered as in the model; or None, if inconclusive."""
 
     node: str
-    result: str | Mapping[str, float]
+    result: str | Mapping[str, float] | None
     run: str | None = None
     keep_open: bool = False
 
@@ -20,12 +20,14 @@ class Finding(NamedTuple):
 def read_finding(
     outline: Outline,
     node: str,
-    result: str | Mapping[str, float],
+    result: str | Mapping[str, float] | None,
     run: str | None = None,
     *,
     keep_open: bool = False,
 ) -> Finding:
     """Check a finding against the model. Only a likelihood can leave its test open."""
+    if result is None:
+        return Finding(outline.node(node).id, None)
     if isinstance(result, str):
         return Finding(node, outline.node(node).state(result))
     return Finding(node, outline.node(node).weights(result), run, keep_open)
@@ -50,6 +52,8 @@ def combine(findings: Iterable[Finding]) -> Evidence:
     evidence = Evidence()
     runs: dict[tuple[str, str | None], Sequence[float]] = {}
     for node, result, run, _ in findings:
+        if result is None:
+            continue
         if isinstance(result, str):
             agrees = evidence.states.setdefault(node, result) == result
         elif (node, run) in runs:

@@ -19,6 +19,11 @@ class Threshold(NamedTuple):
     state: str
     probability: float
 
+    @property
+    def edge(self) -> float:
+        """A posterior that equals the threshold but for rounding has reached it."""
+        return self.probability * (1 - 1e-15)
+
 
 @dataclass(frozen=True)
 class Question:

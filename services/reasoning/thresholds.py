@@ -28,8 +28,7 @@ def standings(
         assert beliefs is not None
         state = model.outline.nodes[node].states.index(threshold.state)
         probability = float(beliefs.posterior[state])
-        # A posterior that equals the threshold but for rounding has reached it.
-        edge = threshold.probability * (1 - 1e-15)
+        edge = threshold.edge
         reached = probability >= edge
 
         outcomes = beliefs.outcomes

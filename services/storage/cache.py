@@ -38,8 +38,8 @@ class Cache:
     def delete(self, key: str) -> None:
         self._call(self.redis.delete, f"weighbridge:{key}")
 
-    def announce(self, topic: str) -> None:
-        self._call(self.redis.publish, NEWS, topic)
+    def announce(self, *topics: str) -> None:
+        self._call(self.redis.publish, NEWS, "\n".join(topics))
 
     def is_up(self) -> bool:
         return bool(self._call(self.redis.ping))

@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 
 
-def timestamp(moment: datetime | None = None) -> str:
+def timestamp(moment: datetime | float | None = None) -> str:
+    if isinstance(moment, int | float):
+        moment = datetime.fromtimestamp(moment, UTC)
     in_utc = (moment or datetime.now(UTC)).astimezone(UTC)
     return in_utc.isoformat(timespec="microseconds").replace("+00:00", "Z")

@@ -1,9 +1,9 @@
 """Waiting for news: one Redis subscriber for each process, fanned out in memory."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import TypeVar
 
 from redis import Redis, RedisError
@@ -12,7 +12,7 @@ from services.storage.cache import NEWS
 
 Result = TypeVar("Result")
 # News can be lost, so a waiter also looks for itself this often.
-_LOOK_AGAIN = 2.0
+LOOK_AGAIN = 2.0
 
 
 class News:
@@ -20,10 +20,14 @@ class News:
         self._redis = redis
         self._waiters: dict[str, set[Event]] = {}
         self._listener: Thread | None = None
-        self._closed = Event()
+        self._lock, self._closed = Lock(), Event()
 
     def wait_for(
-        self, topic: str, look: Callable[[], Result | None], seconds: float
+        self,
+        topics: Sequence[str],
+        look: Callable[[], Result | None],
+        seconds: float,
+        look_again: float = LOOK_AGAIN,
     ) -> Result | None:
         """Call `look` now and at each piece of news, until it finds something or time runs out."""
         if seconds <= 0:
@@ -33,17 +37,20 @@ class News:
             self._listener.start()
         deadline, heard = time.monotonic() + seconds, Event()
         # Listening before looking means that news between the two is not missed.
-        waiters = self._waiters.setdefault(topic, set())
-        waiters.add(heard)
+        with self._lock:
+            for topic in topics:
+                self._waiters.setdefault(topic, set()).add(heard)
         try:
             while (found := look()) is None and (left := deadline - time.monotonic()) > 0:
-                heard.wait(min(left, _LOOK_AGAIN))
+                heard.wait(min(left, look_again))
                 heard.clear()
             return found
         finally:
-            waiters.discard(heard)
-            if not waiters:
-                self._waiters.pop(topic, None)
+            with self._lock:
+                for topic in topics:
+                    self._waiters[topic].discard(heard)
+                    if not self._waiters[topic]:
+                        del self._waiters[topic]
 
     def close(self) -> None:
         self._closed.set()
@@ -56,10 +63,13 @@ class News:
                     if message := subscriber.get_message(timeout=1):
                         # On subscribing, anything may have been missed.
                         is_news = message["type"] == "message"
-                        self._wake([message["data"].decode()] if is_news else list(self._waiters))
+                        self.tell(
+                            message["data"].decode().split("\n") if is_news else list(self._waiters)
+                        )
             self._closed.wait(0.5)
 
-    def _wake(self, topics: list[str]) -> None:
+    def tell(self, topics: Iterable[str]) -> None:
+        """Wake this process's waiters."""
         for topic in topics:
             for waiter in list(self._waiters.get(topic, ())):
                 waiter.set()

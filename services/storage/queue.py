@@ -10,7 +10,7 @@ from typing import Any
 from celery import Celery
 
 ASSESS, SWEEP = "weighbridge.assess", "weighbridge.sweep"
-CHECK_UPLOAD, ANSWER = "weighbridge.check_upload", "weighbridge.answer"
+READ_UPLOAD, ANSWER = "weighbridge.read_upload", "weighbridge.answer"
 # Slow work has its own queue, so that it never delays an assessment.
 ASSESSMENTS, JOBS = "weighbridge.assessments", "weighbridge.jobs"
 TIME_LIMIT = 120
@@ -32,7 +32,7 @@ def create_celery(redis_url: str) -> Celery:
         broker_connection_max_retries=None,
         task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
         task_default_queue=ASSESSMENTS,
-        task_routes={CHECK_UPLOAD: {"queue": JOBS}, ANSWER: {"queue": JOBS}},
+        task_routes={READ_UPLOAD: {"queue": JOBS}, ANSWER: {"queue": JOBS}},
         task_ignore_result=True,
         task_time_limit=TIME_LIMIT,
         worker_enable_remote_control=False,

@@ -27,6 +27,8 @@ metadata = MetaData(
     }
 )
 
+# A table whose rows can be deleted also sets `sqlite_autoincrement`, or SQLite would reuse an id
+# that a message still refers to.
 _ID = BigInteger().with_variant(Integer, "sqlite")
 _JSON = JSON(none_as_null=True)
 
@@ -57,6 +59,7 @@ keys = Table(
     *_optional(Text, "revoked_at"),
     UniqueConstraint("digest"),
     UniqueConstraint("agency", "public_id"),
+    Index("ix_keys_agency_principal", "agency", "principal"),
 )
 
 models = Table(
@@ -79,17 +82,19 @@ revisions = Table(
     *_required(Text, "document"),
 )
 
+# A model or a file of results, until a worker has read it; then only what came of it.
 uploads = Table(
     "uploads",
     metadata,
     Column("id", _ID, primary_key=True),
-    *_required(Text, "token", "agency", "name", "format", "created_at", "created_by"),
-    *_optional(Boolean, "illustrative"),
+    *_required(Text, "token", "agency", "kind", "name", "created_at"),
+    *_required(_JSON, "caller", "options"),
     *_optional(_JSON, "outcome"),
     *_chore("uploads"),
     *_optional(LargeBinary, "content"),
     UniqueConstraint("token"),
     Index("ix_uploads_created_at", "created_at"),
+    sqlite_autoincrement=True,
 )
 
 # Everything in a case's row but its name follows from its events and assessments.
@@ -101,6 +106,7 @@ cases = Table(
     *_required(Text, "model", "model_digest"),
     *_required(Integer, "revision", "version", "assessed_version", "failed_version"),
     *_optional(Text, "title", "reference", "assessed_tag", "failure"),
+    *_required(Boolean, "restricted"),
     *_chore("cases"),
     UniqueConstraint("agency", "name"),
     Index("ix_cases_agency_id", "agency", "id"),
@@ -112,7 +118,9 @@ events = Table(
     metadata,
     Column("case_id", ForeignKey("cases.id"), primary_key=True),
     Column("version", Integer, primary_key=True),
-    *_required(Text, "sender", "id", "type", "recorded_at", "key_id", "previous", "hash"),
+    *_required(
+        Text, "sender", "principal", "id", "type", "recorded_at", "key_id", "previous", "hash"
+    ),
     *_optional(Text, "occurred_at", "performed_by"),
     *_required(_JSON, "data", "resolved", "salts"),
     UniqueConstraint("case_id", "sender", "id"),
@@ -124,7 +132,96 @@ assessments = Table(
     metadata,
     Column("case_id", ForeignKey("cases.id"), primary_key=True),
     Column("version", Integer, primary_key=True),
-    *_required(Text, "tag", "published_at"),
+    *_required(Text, "tag", "status", "published_at"),
     *_required(_JSON, "summary"),
     *_required(LargeBinary, "document"),
+)
+
+# Who may see a case that is `restricted`.
+readers = Table(
+    "readers",
+    metadata,
+    Column("case_id", ForeignKey("cases.id"), primary_key=True),
+    Column("principal", Text, primary_key=True),
+)
+
+# The newest token seen from each principal of the identity provider.
+token_holders = Table(
+    "token_holders",
+    metadata,
+    Column("agency", Text, primary_key=True),
+    Column("principal", Text, primary_key=True),
+    *_optional(Text, "role"),
+    *_required(Double, "issued_at", "expires_at"),
+)
+
+mappings = Table(
+    "mappings",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    *_required(Text, "agency", "name", "sender", "digest", "updated_at", "updated_by"),
+    *_required(_JSON, "tests"),
+    UniqueConstraint("agency", "name"),
+    UniqueConstraint("agency", "sender"),
+)
+
+feeds = Table(
+    "feeds",
+    metadata,
+    Column("agency", Text, primary_key=True),
+    *_required(BigInteger, "position"),
+)
+
+# A ping has no case and no position, so it is in no feed.
+changes = Table(
+    "changes",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    *_required(Text, "public_id", "agency", "type", "created_at"),
+    Column("case_id", ForeignKey("cases.id")),
+    *_optional(BigInteger, "position"),
+    *_required(_JSON, "data"),
+    UniqueConstraint("public_id"),
+    UniqueConstraint("agency", "position"),
+    Index("ix_changes_agency_created_at", "agency", "created_at"),
+)
+
+subscriptions = Table(
+    "subscriptions",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    *_required(Text, "public_id", "agency", "principal", "url", "payload", "secret", "created_at"),
+    Column("case_id", ForeignKey("cases.id")),
+    *_required(_JSON, "types", "old_secrets"),
+    *_optional(Text, "description", "disabled_at", "disabled_reason"),
+    *_optional(Double, "failing_since", "paused_until"),
+    UniqueConstraint("public_id"),
+    Index("ix_subscriptions_agency_case_id", "agency", "case_id"),
+    sqlite_autoincrement=True,
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    Column("subscription_id", ForeignKey("subscriptions.id", ondelete="CASCADE"), nullable=False),
+    Column("change_id", ForeignKey("changes.id"), nullable=False),
+    *_required(Text, "status"),
+    *_optional(Text, "lease"),
+    *_optional(Double, "first_tried_at"),
+    *_chore("deliveries"),
+    UniqueConstraint("subscription_id", "change_id"),
+    sqlite_autoincrement=True,
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    Column("delivery_id", ForeignKey("deliveries.id", ondelete="CASCADE"), nullable=False),
+    *_required(Text, "started_at"),
+    *_required(Double, "seconds"),
+    *_optional(Integer, "status_code"),
+    *_optional(Text, "error"),
+    Index("ix_attempts_delivery_id", "delivery_id", "id"),
 )

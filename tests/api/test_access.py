@@ -7,47 +7,66 @@ from tests.service import Client
 from tests.support import example
 
 READERS = {"viewer", "analyst", "modeller", "admin"}
+SENDERS, MODELLERS = set(ROLES) - {"viewer"}, {"modeller", "admin"}
 FINDING = {"id": "a", "type": "finding.recorded", "data": {"node": "E1", "state": "true"}}
-WRITES = {
-    "cases.open_case": ({"id": "c2", "model": "m"}, READERS - {"viewer"}),
-    "cases.post_event": (FINDING, set(ROLES) - {"viewer"}),
-    "assessments.ask_what_if": ({}, READERS),
-    "models.put_model": (example("two-tests"), {"modeller", "admin"}),
-    "models.get_upload": (None, {"modeller", "admin"}),
-    "keys.create_key": ({"role": "viewer"}, {"admin"}),
-    "keys.list_keys": (None, {"admin"}),
-    "keys.revoke_key": (None, {"admin"}),
+RESULTS = "case,report,test,result\nc1,R-1,E1,true"
+MAPPING = {"tests": [{"code": "DNA", "node": "E1"}]}
+HOOK = {"url": "http://127.0.0.1:9/", "case": "c1"}
+# Each route's body and roles. A new route that is not a plain read must be added here.
+ROUTES = {
+    "open_case": ({"id": "c2", "model": "m"}, READERS - {"viewer"}),
+    "post_event": (FINDING, SENDERS),
+    "post_cloud_events": (
+        FINDING | {"specversion": "1.0", "source": "s", "subject": "c1"},
+        SENDERS,
+    ),
+    "import_results": (RESULTS, SENDERS),
+    "get_import": (None, SENDERS),
+    "ask_what_if": ({}, READERS),
+    "subscribe": (HOOK, READERS),
+    "change_subscription": ({"payload": "ids"}, READERS),
+    "replay_range": ({"since": "2000-01-01T00:00:00Z"}, READERS),
+    **dict.fromkeys(("unsubscribe", "rotate_secret", "ping", "replay_delivery"), (None, READERS)),
+    "put_model": (example("two-tests"), MODELLERS),
+    "get_upload": (None, MODELLERS),
+    "put_mapping": (MAPPING, MODELLERS),
+    "delete_mapping": (None, MODELLERS),
+    "create_key": ({"role": "viewer"}, {"admin"}),
+    "list_keys": (None, {"admin"}),
+    "revoke_key": (None, {"admin"}),
 }
 
 
 @pytest.fixture
 def routes(admin, service):
-    """Every `/v1` route, with a real resource of the agency `north` in each placeholder."""
+    """Every `/v1` route, with something that the principal `office` owns in each placeholder."""
     service.paused, now = True, {"Prefer": "wait=0"}
     tokens = {
         "models": admin.call("PUT", "/v1/models/m", example("two-tests"), 202, now).location,
+        "imports": admin.call("POST", "/v1/imports?dry_run=true", RESULTS, 202, now).location,
         "assessments": admin.call("POST", "/v1/cases/c1/what-if", {}, 202, now).location,
     }
     service.paused = False
     service.work()
+    admin.call("PUT", "/v1/mappings/lab", MAPPING, 201)
+    subscription = admin.subscribe(**HOOK)["id"]
+    admin.update(title="Something to deliver")
     values = {
-        "case": "c1",
-        "name": "m",
-        "version": 1,
-        "revision": 1,
+        **{"case": "c1", "name": "m", "mapping": "lab", "version": 1, "revision": 1},
+        **{"subscription": subscription, "delivery": admin.changes()[-1]["id"]},
         "key_id": service.client().key["id"],
     }
     found = []
     for rule in service.app.url_map.iter_rules():
         if rule.rule.startswith("/v1"):
-            values["token"] = tokens.get(rule.endpoint.split(".")[0], "").rpartition("/")[2]
+            resource, name = rule.endpoint.split(".")
+            values["token"] = tokens.get(resource, "").rpartition("/")[2]
             [method] = rule.methods - {"HEAD"}
-            body, roles = (None, READERS) if method == "GET" else WRITES[rule.endpoint]
-            roles = WRITES.get(rule.endpoint, (body, roles))[1]
+            body, roles = ROUTES.get(name, (None, READERS)) if method == "GET" else ROUTES[name]
             path = rule.build({name: values[name] for name in rule.arguments})[1]
             found.append((rule, method, path, body, roles))
-    assert len(found) > 15
-    return found
+    assert len(found) > 35
+    return sorted(found, key=lambda route: route[1] == "DELETE")
 
 
 def test_every_route_needs_a_key(routes, service):
@@ -59,20 +78,55 @@ def test_every_route_needs_a_key(routes, service):
 
 @pytest.mark.parametrize("role", ROLES)
 def test_every_route_admits_exactly_its_roles(routes, service, role):
-    client = service.client(role)
+    client = service.client(role, principal="office")
     for _, method, path, body, roles in routes:
-        status = client.call(method, path, body).status_code
+        with client.call(method, path, body) as response:
+            status = response.status_code
         assert status < 300 if role in roles else status == 403, (method, path, status)
 
 
+def check_that_c1_is_out_of_reach(client, routes):
+    for rule, method, path, body, _ in routes:
+        if "c1" in f"{path}{body}" or "subscription" in rule.arguments:
+            client.call(method, path, body, 422 if body is RESULTS else 404)
+        elif method == "GET":
+            assert '"c1"' not in client.get(path, None).text, path
+
+
 def test_no_route_shows_or_changes_what_another_agency_has(routes, service):
-    outsider = service.client(agency="south")
+    outsider, before = service.client(agency="south", principal="office"), service.rows()
+    check_that_c1_is_out_of_reach(outsider, routes)
     for rule, method, path, body, _ in routes:
         if rule.arguments and method != "PUT":
             outsider.call(method, path, body, 404)
-    assert outsider.get("/v1/cases").json["items"] == outsider.get("/v1/models").json["items"] == []
+        elif method == "GET" and path != "/v1/keys":
+            assert outsider.get(path).json["items"] == []
     assert [key["id"] for key in outsider.get("/v1/keys").json["items"]] == [outsider.key["id"]]
     assert "'m'?" not in outsider.open(expect=422, model="mm")["detail"]
+    assert service.rows() == before | {"uploads": before["uploads"] + 1}
+
+
+def test_no_route_shows_a_restricted_case_to_anyone_else_even_an_admin(routes, admin, service):
+    other = service.client(principal="other")
+    assert '"c1"' in other.get("/v1/changes").text
+    assert "must include you" in admin.update(restricted_to=["other"], expect=422)["detail"]
+    admin.update(restricted_to=["office"])
+    check_that_c1_is_out_of_reach(other, routes)
+    other.open(expect=409)
+    assert admin.get("/v1/cases").json["items"][0]["id"] == "c1"
+
+    admin.update(restricted_to=["office", "other"])
+    other.assessment()
+    admin.update(restricted_to=None)
+    service.client("viewer").assessment()
+
+
+def test_a_case_can_be_restricted_from_the_start(admin, service):
+    viewer = service.client("viewer")
+    hook = viewer.subscribe("http://127.0.0.1:9/")["id"]
+    admin.open("c2", restricted_to=["office"])
+    assert [change["subject"] for change in viewer.changes()] == ["c1"]
+    assert admin.get(f"/v1/subscriptions/{hook}/deliveries").json["items"] == []
 
 
 def test_two_agencies_may_use_the_same_names(admin, service):

@@ -84,7 +84,7 @@ def test_a_bad_event_is_refused_with_its_field_and_nothing_is_stored(
 @pytest.mark.parametrize(
     ("body", "status", "message"),
     [
-        ("", 400, "Not valid JSON"),
+        ("{", 400, "Not valid JSON"),
         (b"\xff", 400, "not UTF-8"),
         ('{"data": {"state": "true", "state": "false"}}', 400, "'state' is given twice"),
         ('{"id": "\\udc00"}', 400, "surrogate"),

@@ -1,7 +1,14 @@
+import os
 import re
+import subprocess
+import sys
+import threading
 
 import jsonschema
 from openapi_spec_validator import validate
+from werkzeug.serving import make_server
+
+from services.vocabulary import CHANGE_TYPES
 
 
 def test_the_document_is_valid_and_describes_what_is_served(admin, service):
@@ -11,18 +18,56 @@ def test_the_document_is_valid_and_describes_what_is_served(admin, service):
     document = service.app.test_client().get("/openapi.json").json
     validate(document)
 
-    values = {"case": "c1", "name": "m", "version": 3, "revision": 1}
-    paths = [
-        path for path, item in document["paths"].items() if "get" in item and "{token}" not in path
+    assert document["webhooks"].keys() == {*CHANGE_TYPES, "ping"}
+
+    for name, path in {
+        "Assessment": "/v1/cases/c1/assessment",
+        "Case": "/v1/cases/c1",
+        "Feed": "/v1/changes",
+    }.items():
+        schema = {**document, "$ref": f"#/components/schemas/{name}"}
+        jsonschema.validate(admin.get(path).json, schema)
+
+
+def test_schemathesis_finds_no_server_error_and_no_breach_of_the_document(admin, service, tmp_path):
+    """No courier runs here, so none of the URLs that it makes up is ever called."""
+    admin.call("PUT", "/v1/mappings/lab", {"tests": [{"code": "DNA", "node": "E1"}]}, 201)
+    subscription = admin.subscribe("http://127.0.0.1:9/")["id"]
+    admin.record("E1", "true")
+    real = {"case": "c1", "name": "m", "version": "1", "revision": "1", "mapping": "lab"}
+    real |= {"subscription": subscription, "delivery": admin.changes()[-1]["id"]}
+    settings = "[parameters]\n" + "".join(
+        f'"path.{name}" = "{value}"\n' for name, value in real.items()
+    )
+    settings += '"path.key_id" = "absent"\n"header.Prefer" = "wait=0"\n'
+    # Deleting these first would leave the other operations nothing to work on.
+    settings += '[[operations]]\ninclude-method = "DELETE"\n'
+    settings += 'parameters = {"path.subscription" = "absent", "path.mapping" = "absent"}\n'
+    (tmp_path / "schemathesis.toml").write_text(settings)
+
+    server = make_server("127.0.0.1", 0, service.app, threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    command = [
+        *(
+            sys.executable,
+            "-m",
+            "schemathesis.cli",
+            "run",
+            f"http://127.0.0.1:{server.port}/openapi.json",
+        ),
+        *("--header", f"Authorization: Bearer {admin.key['key']}", "--seed", "1", "--no-shrink"),
+        *("--max-examples", os.environ.get("WEIGHBRIDGE_TEST_EXAMPLES", "10")),
+        *("--phases", "coverage,fuzzing", "--suppress-health-check", "all"),
+        # A stream never ends; and a body that fits its schema may still name an unknown node.
+        *("--exclude-path-regex", "stream$", "--exclude-checks", "positive_data_acceptance"),
     ]
-    checked = 0
-    for path in paths:
-        answer = document["paths"][path]["get"]["responses"]["200"]
-        if "content" in answer:
-            schema = answer["content"]["application/json"]["schema"]
-            jsonschema.validate(admin.get(path.format(**values)).json, {**document, **schema})
-            checked += 1
-    assert checked >= 10
+    try:
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    finally:
+        server.shutdown()
+        server.server_close()
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert int(re.search(r"(\d+) generated", done.stdout)[1]) > 1000
 
 
 def test_the_docs_page_and_the_probes_need_no_key_and_nothing_from_elsewhere(service):

@@ -4,23 +4,15 @@ import os
 import re
 import signal
 import subprocess
-import time
 from contextlib import contextmanager, suppress
 
 import httpx
 import psutil
 
 from benchmarks.timing import WEIGHBRIDGE
+from tests.support import eventually
 
 WAIT = {"Prefer": "wait=60"}
-
-
-def eventually(look, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not (found := look()):
-        assert time.monotonic() < deadline, "Gave up waiting."
-        time.sleep(0.05)
-    return found
 
 
 class Stack:
@@ -29,7 +21,8 @@ class Stack:
         eventually(lambda: "lab-1" in self.log or process.poll() is not None)
         assert process.poll() is None, self.log
         self.address = re.search(r"http://[\d.:]+", self.log)[0]
-        headers = {"Authorization": "Bearer " + re.search(r"wb_\w+", self.log)[0]}
+        self.key = re.search(r"wb_\w+", self.log)[0]
+        headers = {"Authorization": f"Bearer {self.key}"}
         self.http = httpx.Client(
             base_url=self.address, headers=headers, timeout=90, trust_env=False
         )

@@ -10,8 +10,8 @@ import pytest
 
 from benchmarks import generated
 from benchmarks.timing import WEIGHBRIDGE
-from tests.stack.running import WAIT, eventually, serving
-from tests.support import ROOT, require
+from tests.stack.running import WAIT, serving
+from tests.support import ROOT, eventually, require
 
 
 def check_the_demo(stack):

@@ -1,20 +1,22 @@
-"""A model file waiting for a worker to check it, and what came of it."""
+"""A file waiting for a worker to read it, and what came of it."""
 
 import secrets
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import delete, insert, select
 
 from services.access.roles import Caller
-from services.errors import NotFoundError
+from services.errors import FaultsError, InputError, NotFoundError
 from services.runtime import Runtime
 from services.storage.chores import Chores, soon
 from services.storage.clock import timestamp
 from services.storage.database import Database
-from services.storage.queue import CHECK_UPLOAD
+from services.storage.queue import READ_UPLOAD
 from services.storage.tables import uploads
 
+MODEL, RESULTS = "model", "results"
 CHORES = Chores(uploads, first_lease=15.0)
 KEPT_FOR = timedelta(days=1)
 
@@ -26,37 +28,42 @@ def topic(token: str) -> str:
 def submit(
     runtime: Runtime,
     caller: Caller,
+    kind: str,
     name: str,
     content: bytes,
-    file_format: str,
-    illustrative: bool | None = None,
+    options: Mapping[str, Any],
 ) -> str:
+    """`name` is the model's, or the sender's of the results. Return the upload's token."""
     token = secrets.token_hex(16)
     statement = insert(uploads).values(
         token=token,
         agency=caller.agency,
+        kind=kind,
         name=name,
-        format=file_format,
-        illustrative=illustrative,
+        caller=caller._asdict(),
+        options=options,
         content=content,
         created_at=timestamp(),
-        created_by=caller.principal,
         **soon(),
     )
     with runtime.database.write() as connection:
         upload_id = connection.execute(statement.returning(uploads.c.id)).scalar_one()
-    runtime.wake(CHECK_UPLOAD, upload_id, 0)
+    runtime.wake(READ_UPLOAD, upload_id, 0)
     return token
 
 
-def outcome(database: Database, agency: str, name: str, token: str) -> dict[str, Any] | None:
-    """None while the check is pending; then `revision` and `created`, or a `refusal`."""
-    query = select(uploads.c.outcome).filter_by(token=token, agency=agency, name=name)
+def outcome(database: Database, caller: Caller, kind: str, token: str) -> dict[str, Any] | None:
+    """None while it is pending. A refusal is raised. Only the uploader may ask."""
+    query = select(uploads.c.caller, uploads.c.outcome).filter_by(
+        token=token, agency=caller.agency, kind=kind
+    )
     with database.read() as connection:
         row = connection.execute(query).first()
-    if row is None:
+    if row is None or row.caller["principal"] != caller.principal:
         raise NotFoundError("There is no such upload. Its outcome is kept for a day.")
     found: dict[str, Any] | None = row.outcome
+    if found and "faults" in found:
+        raise FaultsError([InputError(message, *path) for message, path in found["faults"]])
     return found
 
 

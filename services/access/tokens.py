@@ -1,0 +1,126 @@
+"""Bearer tokens from the force's OpenID Connect provider."""
+
+import json
+import logging
+from collections.abc import Mapping
+from functools import cached_property
+from http.client import HTTPException
+from typing import Any
+from urllib.request import urlopen
+
+import jwt
+from cachetools import LRUCache
+
+from schemas.fields import Name, load
+from services.access.keys import TOKEN_PRINCIPAL
+from services.access.roles import Caller
+from services.errors import ForbiddenError, InputError, UnavailableError
+from services.settings import Oidc, Settings
+from services.storage.database import Database
+from services.storage.tables import token_holders
+from services.vocabulary import ROLES
+
+# Only public-key signatures: with a shared-secret one, the published key would be the secret.
+_ALGORITHMS = [f"{kind}{bits}" for kind in ("RS", "PS", "ES") for bits in (256, 384, 512)] + [
+    "EdDSA"
+]
+_CLOCK_SKEW = 30
+_TIMEOUT = 5
+logger = logging.getLogger(__name__)
+
+
+class Tokens:
+    def __init__(self, settings: Settings, oidc: Oidc, database: Database) -> None:
+        self._oidc, self._database, self._tls = oidc, database, settings.tls()
+        self._noted: LRUCache[tuple[Any, ...], bool] = LRUCache(10_000)
+
+    def authenticate(self, token: str) -> Caller | None:
+        oidc, claims = self._oidc, self._claims(token)
+        if claims is None:
+            return None
+        try:
+            principal = load(Name(), TOKEN_PRINCIPAL + claims["sub"])
+            agency = oidc.agency or load(Name(), _claim(claims, str(oidc.agency_claim)))
+        except InputError:
+            raise ForbiddenError(
+                "The token does not name one agency and a usable subject."
+            ) from None
+        values = _claim(claims, oidc.roles_claim)
+        values = values.split() if isinstance(values, str) else values
+        granted = [
+            role
+            for value, role in oidc.roles.items()
+            if isinstance(values, list) and value in values
+        ]
+        role = max(granted, key=ROLES.index, default=None)
+
+        self._note(agency, principal, role, float(claims.get("iat", 0)), float(claims["exp"]))
+        if role is None:
+            raise ForbiddenError(f"The token's `{oidc.roles_claim}` claim grants no role here.")
+        return Caller(agency, principal, role, "oidc")
+
+    def _claims(self, token: str) -> dict[str, Any] | None:
+        try:
+            if jwt.get_unverified_header(token).get("alg") not in _ALGORITHMS:
+                return None
+            return jwt.decode(
+                token,
+                self._keys.get_signing_key_from_jwt(token).key,
+                _ALGORITHMS,
+                {"require": ["exp", "iss", "aud", "sub"]},
+                audience=self._oidc.audience,
+                issuer=self._oidc.issuer,
+                leeway=_CLOCK_SKEW,
+            )
+        except (
+            jwt.PyJWKClientConnectionError,
+            OSError,
+            HTTPException,
+            json.JSONDecodeError,
+        ) as error:
+            logger.warning("Cannot get the identity provider's keys: %s", error)
+            raise UnavailableError("The identity provider") from None
+        except (jwt.PyJWTError, TypeError):  # TypeError: the algorithm does not suit the key.
+            return None
+
+    @cached_property
+    def _keys(self) -> jwt.PyJWKClient:
+        url = self._oidc.jwks_url
+        if url is None:
+            discovery = f"{self._oidc.issuer.rstrip('/')}/.well-known/openid-configuration"
+            with urlopen(discovery, timeout=_TIMEOUT, context=self._tls) as response:
+                provider = json.load(response)
+            url = str(provider.get("jwks_uri"))
+            if provider.get("issuer") != self._oidc.issuer or not url.startswith("https://"):
+                raise OSError(
+                    "its configuration names another issuer, or keys that are not on HTTPS"
+                )
+        return jwt.PyJWKClient(url, timeout=_TIMEOUT, ssl_context=self._tls, cooldown_duration=5)
+
+    def _note(self, *values: Any) -> None:
+        """Webhooks are sent with no token at hand, so keep what the newest one granted."""
+        if values in self._noted:
+            return
+        row = dict(
+            zip(("agency", "principal", "role", "issued_at", "expires_at"), values, strict=True)
+        )
+        statement = (
+            self._database.insert(token_holders)
+            .values(row)
+            .on_conflict_do_update(
+                index_elements=["agency", "principal"],
+                set_=row,
+                where=token_holders.c.issued_at <= row["issued_at"],
+            )
+        )
+        with self._database.write() as connection:
+            connection.execute(statement)
+        self._noted[values] = True
+
+
+def _claim(claims: Mapping[str, Any], name: str) -> Any:
+    """A claim by its name, or by a dotted path such as `realm_access.roles`."""
+    if name in claims:
+        return claims[name]
+    first, _, rest = name.partition(".")
+    return _claim(claims[first], rest) if isinstance(claims.get(first), dict) else None

@@ -1,0 +1,124 @@
+"""Sending events to cases: plain, or as CloudEvents in any of their three HTTP modes."""
+
+from typing import Any
+from urllib.parse import unquote
+
+from flask import Response, request, url_for
+
+from schemas.cases import BatchReceiptSchema, ReceiptSchema
+from schemas.events import CloudEventSchema, NewEventSchema
+from schemas.fields import Slug, load
+from services.access.roles import Right
+from services.api import answers, problems
+from services.api.auth import View, needs
+from services.api.cases import callers_case
+from services.api.context import caller, runtime
+from services.api.parsing import Blueprint, json_body
+from services.cases import ledger
+from services.errors import InputError, TooLargeError, quoted, within
+
+blueprint = Blueprint("events", __name__, url_prefix="/v1", description=__doc__)
+STRUCTURED, BATCH = "application/cloudevents+json", "application/cloudevents-batch+json"
+MOST_IN_A_BATCH = 1_000
+_PLAIN, _CLOUD = NewEventSchema(), CloudEventSchema()
+_CLOUD_BODIES = {
+    STRUCTURED: {"schema": CloudEventSchema},
+    BATCH: {"schema": {"type": "array", "items": CloudEventSchema, "maxItems": MOST_IN_A_BATCH}},
+}
+
+
+def _takes_events(view: View) -> View:
+    receipts = {"anyOf": [ReceiptSchema, BatchReceiptSchema]}
+    stored = "Stored; for a batch, all of it. One event's `Location` has its assessment."
+    view = blueprint.response(202, receipts, description=stored)(view)
+    some = "Some events of the batch were refused. The rest are stored."
+    return needs(Right.REPORT)(
+        blueprint.alt_response(207, schema=BatchReceiptSchema, description=some)(view)
+    )
+
+
+@blueprint.route("/cases/<slug:case>/events", methods=["POST"])
+@blueprint.doc(
+    requestBody={
+        "required": True,
+        "content": {"application/json": {"schema": NewEventSchema}, **_CLOUD_BODIES},
+    }
+)
+@_takes_events
+def post_event(case: str) -> Response:
+    """Add an event. Sending the same one again is safe, and gives the first answer.
+
+    In CloudEvents' binary mode, the attributes are `ce-` headers and the body is the data.
+    """
+    return _receive(case)
+
+
+@blueprint.route("/events", methods=["POST"])
+@blueprint.doc(requestBody={"required": True, "content": _CLOUD_BODIES})
+@_takes_events
+def post_cloud_events() -> Response:
+    """Add CloudEvents to the cases that their `subject` names."""
+    return _receive(None)
+
+
+def _receive(case: str | None) -> Response:
+    body = json_body()
+    if request.mimetype == BATCH:
+        return _receive_batch(case, body)
+    if request.mimetype != STRUCTURED and "ce-specversion" in request.headers:
+        body = {**_binary_attributes(), "data": body}
+    is_cloud_event = (
+        case is None
+        or request.mimetype == STRUCTURED
+        or (isinstance(body, dict) and "specversion" in body)
+    )
+    case, receipt = _store(case, load(_CLOUD if is_cloud_event else _PLAIN, body))
+    location = url_for("assessments.get_assessment", case=case, min_version=receipt.version)
+    return answers.json(receipt._asdict(), 202, Location=location)
+
+
+def _binary_attributes() -> dict[str, str]:
+    attributes = {}
+    for name, value in request.headers:
+        if name.lower().startswith("ce-"):
+            try:
+                attributes[name.lower()[3:]] = unquote(value, errors="strict")
+            except UnicodeDecodeError:
+                raise InputError("It is not percent-encoded UTF-8.", name.lower()[3:]) from None
+    return attributes
+
+
+def _store(case: str | None, event: dict[str, Any]) -> tuple[str, ledger.Receipt]:
+    subject = event.get("subject", case)
+    if subject is None:
+        raise InputError("Give the case's id.", "subject")
+    if case not in (None, subject):
+        raise InputError(f"It is not {quoted(case)}, the case in the URL.", "subject")
+    with within("subject"):
+        load(Slug(), subject)
+    return subject, ledger.append(runtime(), caller(), subject, event)
+
+
+def _receive_batch(case: str | None, body: Any) -> Response:
+    if case:
+        callers_case(case)
+    if not isinstance(body, list):
+        raise InputError("A batch is a list of CloudEvents.")
+    if len(body) > MOST_IN_A_BATCH:
+        raise TooLargeError(f"A batch may hold {MOST_IN_A_BATCH:,} events, not {len(body):,}.")
+    items = []
+    for event in body:
+        sent = event if isinstance(event, dict) else {}
+        names = {
+            "id": sent.get("id"),
+            "source": sent.get("source"),
+            "case": sent.get("subject", case),
+        }
+        item: dict[str, Any] = {k: v if isinstance(v, str) else None for k, v in names.items()}
+        try:
+            item |= {"status": 202, **_store(case, load(_CLOUD, event))[1]._asdict()}
+        except InputError as error:
+            problem = problems.describe(error)
+            item |= {"status": problem["status"], "problem": problem}
+        items.append(item)
+    return answers.json({"items": items}, 202 if all(i["status"] == 202 for i in items) else 207)

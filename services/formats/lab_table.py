@@ -1,0 +1,147 @@
+"""A lab's results as a table: a header, then a row for each result."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from services.errors import InputError, listed, quoted, within
+from services.formats import cells
+from services.formats.results import Result, Results, fault_at, refuse_if_too_many
+from services.formats.sheets import ROWS_ABOVE_HEADER, Cell, Sheet
+
+HEADINGS = {
+    "case": ("case", "case id", "case number", "case no", "case reference", "case ref"),
+    "report": (
+        "report",
+        "report id",
+        "report number",
+        "report no",
+        "report reference",
+        "report ref",
+    ),
+    "code": ("test", "test code", "code"),
+    "result": ("result", "outcome"),
+    "likelihood_ratio": ("likelihood ratio", "lr"),
+    "confidence": ("confidence",),
+    "exhibit": (
+        "exhibit",
+        "exhibit id",
+        "exhibit number",
+        "exhibit no",
+        "exhibit reference",
+        "exhibit ref",
+    ),
+    "run": ("run",),
+    "occurred_at": ("date", "occurred at", "result date", "test date"),
+    "performed_by": ("performed by", "examiner", "analyst"),
+    "note": ("note", "notes", "comment", "comments"),
+}
+
+
+def _squash(heading: Cell) -> str:
+    return re.sub(r"[\W_]", "", str(heading).casefold())
+
+
+_FIELDS = {_squash(heading): field for field, headings in HEADINGS.items() for heading in headings}
+
+
+def _fields(row: Sequence[Cell]) -> list[str | None]:
+    return [_FIELDS.get(_squash(cell)) for cell in row]
+
+
+def is_header(row: Sequence[Cell]) -> bool:
+    found = set(_fields(row))
+    return "code" in found and not found.isdisjoint({"result", "likelihood_ratio"})
+
+
+def read(sheets: Iterable[Sheet], options: Mapping[str, Any]) -> Results:
+    """Read every sheet that has a header. Any other sheet is listed with the ignored columns."""
+    rows: list[Result] = []
+    faults: list[InputError] = []
+    ignored: list[str] = []
+    has_header = False
+    for sheet in sheets:
+        above = []
+        for _, header in islice(sheet.rows, ROWS_ABOVE_HEADER):
+            if is_header(header):
+                break
+            above.append(header)
+        else:
+            ignored += [f"the whole sheet {quoted(sheet.name)}"] if above else []
+            continue
+        has_header, fields = True, _check_header(header)
+        ignored += [
+            str(cell) for cell, field in zip(header, fields, strict=True) if cell and not field
+        ]
+        for number, row in sheet.rows:
+            place = f"Row {number}" + (f" of sheet {quoted(sheet.name)}" if sheet.name else "")
+            refuse_if_too_many(len(rows) + len(faults) + 1)
+            try:
+                if _fields(row) != fields or not is_header(
+                    row
+                ):  # A long report repeats its header.
+                    rows.append(_read_row(number, place, fields, row, sheet, options))
+            except InputError as error:
+                faults.append(fault_at(number, place, error))
+    if not has_header:
+        raise InputError(
+            f"No header was found in the first {ROWS_ABOVE_HEADER} rows. It needs the columns "
+            "`report`, `test`, and `result` or `likelihood ratio`."
+        )
+    return Results(rows, faults, list(dict.fromkeys(ignored)))
+
+
+def _check_header(header: Sequence[Cell]) -> list[str | None]:
+    fields = _fields(header)
+    for field in filter(None, fields):
+        alike = [cell for cell, other in zip(header, fields, strict=True) if other == field]
+        if len(alike) > 1:
+            raise InputError(f"The columns {listed(alike)} mean the same. Rename or remove one.")
+    if "report" not in fields:
+        raise InputError(
+            "The header needs a `report` column, so that a row sent twice counts once."
+        )
+    return fields
+
+
+def _read_row(
+    number: int,
+    place: str,
+    fields: Sequence[str | None],
+    row: Sequence[Cell],
+    sheet: Sheet,
+    options: Mapping[str, Any],
+) -> Result:
+    if len(row) > len(fields):
+        raise InputError("It has more cells than the header. Is a separator in a cell unquoted?")
+    values: dict[str, Any] = {}
+    for field, cell in zip(fields, row, strict=False):
+        if field and cell != "":
+            with within(HEADINGS[field][0]):
+                values[field] = _read_cell(field, cell, sheet, options)
+    for field in ("report", "code", *["result"] * ("likelihood_ratio" not in values)):
+        if field not in values:
+            raise InputError(f"It has no {HEADINGS[field][0]}.")
+    case, report = values.pop("case", None), values.pop("report")
+    event: dict[str, Any] = {
+        field: values.pop(field) for field in ("occurred_at", "performed_by") if field in values
+    }
+    return Result(number, place, case, report, {**event, "data": values})
+
+
+def _read_cell(field: str, cell: Cell, sheet: Sheet, options: Mapping[str, Any]) -> Any:
+    if field == "occurred_at":
+        return cells.moment(
+            cell, options.get("date_order"), ZoneInfo(options.get("timezone", "UTC"))
+        )
+    if field not in ("likelihood_ratio", "confidence"):
+        if "\0" in (text := cells.text(cell)):
+            raise InputError("It holds the NUL character.")
+        return text
+    marks = {"point": ".", "comma": ","}.get(options.get("decimal", ""), ".,")
+    # A program that parts cells with commas does not group thousands with points.
+    if marks == ".," and sheet.separator == "," and "," not in str(cell):
+        marks = "."
+    return cells.number(cell, marks)

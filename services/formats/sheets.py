@@ -1,0 +1,102 @@
+"""CSV and XLSX files as numbered rows of cells, with the empty rows left out."""
+
+import csv
+import io
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import islice
+from typing import Any, NamedTuple
+from zipfile import ZipFile
+
+from services.errors import InputError, TooLargeError
+
+Cell = str | float | datetime
+Rows = Iterator[tuple[int, list[Cell]]]
+SEPARATORS = ",;\t|"
+ROWS_ABOVE_HEADER = 50
+MOST_COLUMNS = 256
+MOST_UNPACKED_BYTES = 64 * 2**20
+
+
+class Sheet(NamedTuple):
+    """`name` is None for CSV, and `separator` for XLSX."""
+
+    name: str | None
+    separator: str | None
+    rows: Rows
+
+
+def from_csv(text: str, is_header: Callable[[Sequence[Cell]], bool]) -> Sheet:
+    """The separator is the one under which a header can be found."""
+    first_lines = [line for line in text[:100_000].splitlines() if line.strip()][:ROWS_ABOVE_HEADER]
+
+    def finds_header(separator: str) -> bool:
+        return any(is_header(line.replace('"', "").split(separator)) for line in first_lines)
+
+    separator = next(filter(finds_header, SEPARATORS), ",")
+    return Sheet(None, separator, _tidy(_csv_rows(text, separator)))
+
+
+def _csv_rows(text: str, separator: str) -> Iterator[list[str]]:
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    line = 0
+    try:
+        for row in reader:
+            line = reader.line_num
+            yield row
+    except csv.Error as error:
+        raise InputError(
+            f"Not valid CSV from line {line + 1}: {error}. Check its quotes."
+        ) from None
+
+
+def from_xlsx(content: bytes) -> list[Sheet]:
+    from openpyxl import load_workbook
+
+    try:
+        with ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+                raise TooLargeError(
+                    f"The workbook unpacks to over {MOST_UNPACKED_BYTES // 2**20} MB."
+                )
+        # openpyxl warns of styles and extensions that it skips; only values matter here.
+        with warnings.catch_warnings(action="ignore"):
+            book = load_workbook(
+                io.BytesIO(content), read_only=True, data_only=True, keep_links=False
+            )
+            return [
+                Sheet(each.title, None, iter(list(_xlsx_rows(each)))) for each in book.worksheets
+            ]
+    except InputError:
+        raise
+    except Exception as error:  # A damaged workbook can raise almost anything.
+        raise InputError(
+            f"Not a readable XLSX workbook ({type(error).__name__}). "
+            "Save it as .xlsx, with no password."
+        ) from None
+
+
+def _xlsx_rows(worksheet: Any) -> Rows:
+    worksheet.reset_dimensions()  # Some programs record a wrong size, which would hide rows.
+    rows = islice(worksheet.iter_rows(values_only=True), 2**20)
+    return _tidy(row[:MOST_COLUMNS] for row in rows)
+
+
+def _tidy(rows: Iterable[Sequence[Any]]) -> Rows:
+    for number, row in enumerate(rows, 1):
+        cells = [_cell(value) for value in row]
+        while cells and cells[-1] == "":
+            cells.pop()
+        if cells:
+            yield number, cells
+
+
+def _cell(value: Any) -> Cell:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float | datetime):
+        return value
+    return "" if value is None else str(value).strip()

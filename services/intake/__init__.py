@@ -1,0 +1,1 @@
+"""Files that are sent in: models, and labs' results."""

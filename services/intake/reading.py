@@ -1,0 +1,75 @@
+"""A worker's side of uploads. A file takes effect in the commit that marks it as read."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Connection, Select, select, update
+
+from services.access.roles import Caller
+from services.errors import InputError
+from services.formats.result_files import read_results
+from services.intake.importing import import_results
+from services.intake.uploads import CHORES, MODEL, topic
+from services.models import revising
+from services.runtime import Runtime
+from services.storage.chores import MOST_ATTEMPTS
+from services.storage.database import Database, Row
+from services.storage.queue import ASSESS, READ_UPLOAD
+from services.storage.tables import uploads
+
+MOST_FAULTS = 100
+Effect = Callable[[Connection], dict[str, Any]]
+
+
+def read_upload(runtime: Runtime, upload_id: int, attempts: int) -> None:
+    """Uploads of one model, or of one sender's results, take effect in the order sent."""
+    database = runtime.database
+    with database.read() as connection:
+        upload = connection.execute(select(uploads).filter_by(id=upload_id)).first()
+        if upload is None or connection.scalar(_first_in_line(upload)) != upload_id:
+            return
+    if not CHORES.claim(database, upload_id, attempts):
+        return
+
+    changed_cases: set[int] = set()
+    try:
+        if attempts >= MOST_ATTEMPTS:
+            raise InputError(f"Reading it failed {attempts} times, or ran out of time or memory.")
+        _finish(database, upload, _prepare(database, upload, changed_cases))
+    except InputError as error:
+        faults = error.faults[:MOST_FAULTS]
+        _finish(database, upload, lambda _: {"faults": [(f.message, f.path) for f in faults]})
+
+    runtime.cache.announce(topic(upload.token))
+    for case_id in changed_cases:
+        runtime.wake(ASSESS, case_id)
+    with database.read() as connection:
+        following = connection.scalar(_first_in_line(upload))
+    if following:
+        runtime.wake(READ_UPLOAD, following, 0)
+
+
+def _first_in_line(upload: Row) -> Select[Any]:
+    pending = select(uploads.c.id).where(uploads.c.due_at.is_not(None)).order_by(uploads.c.id)
+    return pending.filter_by(agency=upload.agency, kind=upload.kind, name=upload.name).limit(1)
+
+
+def _prepare(database: Database, upload: Row, changed_cases: set[int]) -> Effect:
+    """Do the slow part now, while no lock is held."""
+    caller = Caller(**upload.caller)
+    if upload.kind == MODEL:
+        revision = revising.check(upload.name, upload.content, upload.options)
+        return lambda connection: revising.store(
+            database, connection, caller, upload.name, revision
+        )
+    results = read_results(upload.content, upload.options)
+    return partial(import_results, caller, upload.name, results, upload.options, changed_cases)
+
+
+def _finish(database: Database, upload: Row, effect: Effect) -> None:
+    this = update(uploads).filter_by(id=upload.id)
+    with database.write() as connection:
+        finished = this.where(uploads.c.due_at.is_not(None)).values(due_at=None, content=None)
+        if connection.execute(finished).rowcount:  # Else a worker that outlived its lease has.
+            connection.execute(this.values(outcome=effect(connection)))

@@ -1,0 +1,1 @@
+"""What changed in a case, and telling subscribers of it."""
