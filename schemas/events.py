@@ -13,7 +13,20 @@ from marshmallow import (
     validates_schema,
 )
 
-from schemas.fields import Amount, Count, Keyed, Name, Slug, Sparse, Strict, Text, Weights, choice
+from schemas.fields import (
+    Amount,
+    Count,
+    Flag,
+    Keyed,
+    Name,
+    Slug,
+    Sparse,
+    State,
+    Strict,
+    Text,
+    Weights,
+    choice,
+)
 from schemas.models import TestSchema
 from services.vocabulary import CASE_STATUSES, METHODS, TEST_STATUSES
 
@@ -41,10 +54,13 @@ class Result(fields.Field[Any]):
 
     def __init__(self, **options: Any) -> None:
         likelihood = {"type": "object", "additionalProperties": {"type": "number"}}
-        super().__init__(metadata={"anyOf": [{"type": ["string", "null"]}, likelihood]}, **options)
+        super().__init__(
+            metadata={"anyOf": [{"type": ["string", "integer", "boolean", "null"]}, likelihood]},
+            **options,
+        )
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> Any:
-        return (Weights() if isinstance(value, dict) else Name()).deserialize(value)
+        return (Weights() if isinstance(value, dict) else State()).deserialize(value)
 
 
 class Moment(fields.AwareDateTime):
@@ -78,7 +94,7 @@ class _Coded(Sparse):
 
 class FindingRecordedSchema(_Coded):
     node = Name()
-    state = Name()
+    state = State()
     likelihood = Weights()
     result = Name(metadata={"description": "With `code`: the sender's own word."})
     likelihood_ratio = fields.Float(validate=validate.Range(min=0))
@@ -87,7 +103,7 @@ class FindingRecordedSchema(_Coded):
     )
     run = Name()
     note = Text()
-    keep_open = fields.Boolean()
+    keep_open = Flag()
     supersedes = Reference()
 
     @validates_schema
@@ -120,7 +136,7 @@ class TestUpdatedSchema(_Coded):
 
 class ThresholdSchema(Strict):
     node = Name(required=True)
-    state = Name(required=True)
+    state = State(required=True)
     probability = fields.Float(required=True, validate=validate.Range(0, 1, min_inclusive=False))
 
 
@@ -162,7 +178,7 @@ class MovedFindingSchema(ReferenceSchema):
     """What a finding becomes in the new model. Whatever is left out stays as it was."""
 
     node = Name()
-    state = Name()
+    state = State()
     likelihood = Weights()
 
     @validates_schema

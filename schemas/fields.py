@@ -25,11 +25,17 @@ class Strict(Schema):
 class Sparse(Strict):
     """Reads a null field as one that was left out, as many programs write them."""
 
+    def on_bind_field(self, field_name: str, field_obj: fields.Field[Any]) -> None:
+        field_obj.allow_none = not field_obj.required  # So that the OpenAPI document says so.
+
     @pre_load
     def drop_nulls(self, data: Any, **_: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        return {name: value for name, value in data.items() if value is not None}
+        known = {field.data_key or name for name, field in self.load_fields.items()}
+        return {
+            name: value for name, value in data.items() if value is not None or name not in known
+        }
 
 
 def problems(messages: Any, *path: str | int) -> list[InputError]:
@@ -62,13 +68,20 @@ class Text(fields.String):
 
 
 class Name(fields.String):
-    """An identifier. JSON's `true` and `1` are read as that text."""
+    """An identifier."""
 
     def __init__(self, **options: Any) -> None:
         printable = validate.Regexp(
             r"^[^\x00-\x1f\x7f-\x9f]*$(?!\n)", error="Must not hold control characters."
         )
         super().__init__(validate=[validate.Length(min=1, max=255), printable], **options)
+
+
+class State(Name):
+    """A state's name. JSON's `true` and `1` are read as that text."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(metadata={"type": ["string", "integer", "boolean"]}, **options)
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> str:
         text = str(value).lower() if isinstance(value, int) else value
@@ -91,13 +104,22 @@ class Amount(fields.Float):
 
 
 class Count(fields.Integer):
-    """A version, a revision or a cursor."""
+    """A whole number."""
 
-    def __init__(self, least: int = 1, **options: Any) -> None:
-        super().__init__(validate=validate.Range(min=least, max=LARGEST_INTEGER), **options)
+    def __init__(self, least: int = 1, most: int = LARGEST_INTEGER, **options: Any) -> None:
+        super().__init__(validate=validate.Range(min=least, max=most), **options)
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> int:
         if isinstance(value, float) and not value.is_integer():  # marshmallow would round it down.
+            raise self.make_error("invalid")
+        return super()._deserialize(value, attr, data, **options)
+
+
+class Flag(fields.Boolean):
+    """True or false, also as text, which is all that a query or a YAML file has."""
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> bool:
+        if not isinstance(value, bool | str):
             raise self.make_error("invalid")
         return super()._deserialize(value, attr, data, **options)
 

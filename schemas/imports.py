@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 from marshmallow import Schema, ValidationError, fields
 
-from schemas.fields import Keyed, Name, Strict, Text, Weights, choice
+from schemas.fields import Flag, Keyed, Name, Strict, Text, Weights, choice
 from services.vocabulary import RESULT_FORMATS
 
 
@@ -19,8 +19,8 @@ class ImportOptionsSchema(Strict):
     format = choice(*RESULT_FORMATS, load_default="csv")
     source = Name(metadata={"description": "The sender, whose mapping is used. Default: you."})
     case = Text(255, metadata={"description": "The id or reference of the case of every row."})
-    dry_run = fields.Boolean(load_default=False)
-    restore = fields.Boolean(
+    dry_run = Flag(load_default=False)
+    restore = Flag(
         load_default=False, metadata={"description": "Let a row undo its correction or retraction."}
     )
     decimal = choice("point", "comma")

@@ -4,7 +4,7 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, pre_load, validate
 
-from schemas.fields import Amount, Name, Sparse, Strict, Text, choice, moment
+from schemas.fields import Amount, Flag, Name, Sparse, State, Strict, Text, choice, moment
 from services.vocabulary import FORMATS
 
 
@@ -39,9 +39,9 @@ class NodeSchema(Sparse):
     id = Name(required=True)
     label = Text(1_000)
     description = Text()
-    states = fields.List(Name(), required=True, validate=validate.Length(min=1, max=10_000))
-    positive = Name()
-    negative = Name()
+    states = fields.List(State(), required=True, validate=validate.Length(min=1, max=10_000))
+    positive = State()
+    negative = State()
     parents = fields.List(Name(), load_default=list)
     table = Table(
         required=True,
@@ -57,7 +57,7 @@ class NetworkSchema(Sparse):
     kind = choice("network", load_default="network")
     name = Name()
     description = Text(100_000)
-    illustrative = fields.Boolean(load_default=True)
+    illustrative = Flag(load_default=True)
     hypothesis = Name()
     tests = fields.List(fields.Nested(TestSchema))
     exclusive = fields.List(fields.List(Name()))
@@ -66,7 +66,7 @@ class NetworkSchema(Sparse):
 
 class UploadOptionsSchema(Strict):
     format = choice(*FORMATS, load_default="json")
-    illustrative = fields.Boolean(
+    illustrative = Flag(
         metadata={"description": "Overrides the file. A model is illustrative unless it says not."}
     )
 

@@ -3,7 +3,7 @@
 from marshmallow import Schema, fields, validate
 
 from schemas.events import Moment
-from schemas.fields import Slug, Sparse, Text, choice, moment
+from schemas.fields import Count, Flag, Slug, Sparse, Text, choice, moment
 from services.vocabulary import CHANGE_TYPES
 
 _PAYLOADS = ("full", "ids")
@@ -53,9 +53,10 @@ class CreatedSubscriptionSchema(SubscriptionSchema, SecretSchema):
 
 
 class RotationSchema(Sparse):
-    overlap = fields.Integer(
+    overlap = Count(
+        least=0,
+        most=30 * 24 * 3600,
         load_default=24 * 3600,
-        validate=validate.Range(0, 30 * 24 * 3600),
         metadata={"description": "For how many seconds earlier secrets also sign."},
     )
 
@@ -63,7 +64,7 @@ class RotationSchema(Sparse):
 class ReplaySchema(Sparse):
     since = Moment(required=True)
     until = Moment()
-    delivered_too = fields.Boolean(load_default=False)
+    delivered_too = Flag(load_default=False)
 
 
 class QueuedSchema(Schema):

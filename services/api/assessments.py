@@ -73,7 +73,7 @@ def get_assessment_as_of(case: str, version: int) -> Response:
 
 
 @blueprint.route("/what-if", methods=["POST"])
-@blueprint.arguments(WhatIfSchema)
+@blueprint.arguments(WhatIfSchema, required=False)
 @_gives_an_assessment
 def ask_what_if(what_if: dict[str, Any], case: str) -> Response:
     """Assess the case with other findings or settings. Nothing is stored."""

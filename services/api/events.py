@@ -21,9 +21,15 @@ blueprint = Blueprint("events", __name__, url_prefix="/v1", description=__doc__)
 STRUCTURED, BATCH = "application/cloudevents+json", "application/cloudevents-batch+json"
 MOST_IN_A_BATCH = 1_000
 _PLAIN, _CLOUD = NewEventSchema(), CloudEventSchema()
+_ITEM = {
+    "anyOf": [
+        {"$ref": "#/components/schemas/CloudEvent"},
+        {"description": "Anything else is refused, and reported, by itself."},
+    ]
+}
 _CLOUD_BODIES = {
     STRUCTURED: {"schema": CloudEventSchema},
-    BATCH: {"schema": {"type": "array", "items": CloudEventSchema, "maxItems": MOST_IN_A_BATCH}},
+    BATCH: {"schema": {"type": "array", "items": _ITEM, "maxItems": MOST_IN_A_BATCH}},
 }
 
 

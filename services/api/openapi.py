@@ -1,5 +1,6 @@
 """The OpenAPI document, and a page for it that loads nothing from elsewhere."""
 
+from http import HTTPStatus
 from typing import Any
 
 from flask import Flask
@@ -15,7 +16,12 @@ from services.api.parsing import CountConverter, SlugConverter
 
 
 class Api(SmorestApi):  # type: ignore[misc]
-    ERROR_SCHEMA = ProblemSchema
+    def _register_responses(self) -> None:
+        """Document errors as problem documents, not as flask-smorest's own."""
+        content = {"application/problem+json": {"schema": ProblemSchema}}
+        names = {self.DEFAULT_ERROR_RESPONSE_NAME: "An error.", HTTPStatus(422).name: "Bad input."}
+        for name, description in names.items():
+            self.spec.components.response(name, {"description": description, "content": content})
 
     def _register_error_handlers(self) -> None:
         """`problems` does this."""
@@ -70,12 +76,6 @@ def create_api(app: Flask) -> Api:
     api.register_converter(CountConverter, lambda _: {"type": "integer", "minimum": 1})
     components = api.spec.components
     components.security_scheme("key", {"type": "http", "scheme": "bearer"})
-    problem = {"application/problem+json": {"schema": ProblemSchema}}
-    for name, description in (
-        ("DEFAULT_ERROR", "An error."),
-        ("UNPROCESSABLE_ENTITY", "Bad input."),
-    ):
-        components.response(name, {"description": description, "content": problem})
     shapes: list[Any] = [ReferenceSchema(), ChangeSchema(), *DATA_SCHEMAS.values()]
     for schema in shapes:
         components.schema(type(schema).__name__.removesuffix("Schema"), schema=schema)

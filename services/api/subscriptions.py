@@ -77,7 +77,7 @@ def get_subscription(subscription: str) -> Response:
 
 @blueprint.route(_ONE, methods=["PATCH"])
 @needs(Right.READ)
-@blueprint.arguments(SubscriptionChangeSchema)
+@blueprint.arguments(SubscriptionChangeSchema, required=False)
 @blueprint.response(200, SubscriptionSchema)
 def change_subscription(data: dict[str, Any], subscription: str) -> Response:
     """Change, disable or enable a subscription."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 from schemas.events import Result
-from schemas.fields import Name, load
+from schemas.fields import State, load
 from services.errors import InputError, TooLargeError, quoted, within
 from services.formats import json_text
 from services.formats.text import decode
@@ -11,7 +11,7 @@ from services.reasoning.findings import Finding, read_finding
 from services.reasoning.outline import Outline
 
 LONGEST_LINE = 8 * 2**20
-_NAME, _RESULT = Name(), Result()
+_NAME, _RESULT = State(), Result()
 
 
 def read_scenario(outline: Outline, line: bytes) -> tuple[Any, list[Finding]]:
