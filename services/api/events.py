@@ -1,5 +1,6 @@
 """Sending events to cases: plain, or as CloudEvents in any of their three HTTP modes."""
 
+import time
 from typing import Any
 from urllib.parse import unquote
 
@@ -127,4 +128,5 @@ def _receive_batch(case: str | None, body: Any) -> Response:
             problem = problems.describe(error)
             item |= {"status": problem["status"], "problem": problem}
         items.append(item)
+        time.sleep(0)  # On SQLite nothing else here would let other requests run.
     return answers.json({"items": items}, 202 if all(i["status"] == 202 for i in items) else 207)

@@ -3,6 +3,7 @@
 import gc
 import sys
 from collections.abc import Callable
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -158,6 +159,8 @@ def revoke_key(**options: Any) -> None:
 def main() -> None:
     # Loading Numba and a large model makes many objects and little garbage.
     gc.set_threshold(200_000)
+    if isinstance(sys.stdout, TextIOWrapper):  # A label need not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = weighbridge(standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -42,7 +42,7 @@ def serve(*, host: str, port: int, data_dir: Path | None, demo: bool) -> None:
         signal.signal(stop, _stop)
     with ExitStack() as stack:
         _lock(stack, settings.data_dir)
-        listener = stack.enter_context(_listen(host, port))
+        listener = stack.enter_context(listen(host, port))
         url = database_url(settings)
         database = stack.enter_context(closing(Database(url)))
         upgrade(database)
@@ -98,15 +98,19 @@ def _lock(stack: ExitStack, data_dir: Path) -> None:
         raise InputError(f"Another `weighbridge serve` is using {data_dir}.") from None
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     """The supervisor owns the socket, so requests queue while the API restarts."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         raise InputError(
             f"Cannot listen: {error.strerror}. Try another --port or --host."
         ) from None
+    # gunicorn sets this only on sockets that it makes. Without it, each small answer on a
+    # kept-alive connection waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _private_redis(stack: ExitStack, settings: Settings) -> Child:

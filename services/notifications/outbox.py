@@ -37,20 +37,8 @@ class Attempt(NamedTuple):
 def claim(database: Database, in_flight: Collection[Row], most: int) -> list[Row]:
     """Lease due deliveries, with their change, their subscription and its owner's rights now."""
     now, delivery = time.time(), deliveries.c
-    busy = Counter(each.subscription_id for each in in_flight)
-    full = [each for each, count in busy.items() if count >= AT_ONCE_FOR_ONE_RECEIVER]
-    due = (
-        select(delivery.id, delivery.subscription_id)
-        .join(subscriptions)
-        .where(delivery.due_at <= now, delivery.subscription_id.not_in(full))
-        .where(or_(subscriptions.c.paused_until.is_(None), subscriptions.c.paused_until <= now))
-        .order_by(delivery.due_at)
-    )
-    chosen = []
     with database.read() as connection:
-        for row in connection.execute(due.limit(most)):
-            busy[row.subscription_id] += 1
-            chosen += [row.id] * (busy[row.subscription_id] <= AT_ONCE_FOR_ONE_RECEIVER)
+        chosen = _choose(connection, now, Counter(each.subscription_id for each in in_flight), most)
     if not chosen:
         return []
 
@@ -73,6 +61,29 @@ def claim(database: Database, in_flight: Collection[Row], most: int) -> list[Row
     with database.write() as connection:
         connection.execute(take.values(lease=lease, due_at=now + LEASE))
         return list(connection.execute(leased))
+
+
+def _choose(connection: Connection, now: float, busy: Counter[int], most: int) -> list[int]:
+    """The longest due, looking past any receiver's backlog once that receiver has its share."""
+    delivery, chosen = deliveries.c, dict[int, None]()
+    due = (
+        select(delivery.id, delivery.subscription_id)
+        .join(subscriptions)
+        .where(delivery.due_at <= now)
+        .where(or_(subscriptions.c.paused_until.is_(None), subscriptions.c.paused_until <= now))
+        .order_by(delivery.due_at)
+        .limit(most)
+    )
+    while len(chosen) < most:
+        full = [each for each, count in busy.items() if count >= AT_ONCE_FOR_ONE_RECEIVER]
+        rows = connection.execute(due.where(delivery.subscription_id.not_in(full))).all()
+        for row in rows:
+            if row.id not in chosen and busy[row.subscription_id] < AT_ONCE_FOR_ONE_RECEIVER:
+                busy[row.subscription_id] += 1
+                chosen[row.id] = None
+        if len(rows) < most:
+            break
+    return list(chosen)[:most]
 
 
 def renew(database: Database, in_flight: Collection[Row]) -> None:

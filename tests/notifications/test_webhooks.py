@@ -264,6 +264,14 @@ def test_receivers_that_hang_hold_up_nobody_else(admin, hook, receiver, monkeypa
         assert len(stuck.requests) == 12 * outbox.AT_ONCE_FOR_ONE_RECEIVER
 
 
+def test_one_receivers_backlog_does_not_come_before_anothers_news(admin, service, receiver):
+    Hook(admin, receiver.url)
+    for number in range(30):
+        admin.update(title=str(number))
+    Hook(admin, receiver.url).post("/ping")
+    assert "ping" in [delivery.type for delivery in outbox.claim(service.database, [], 20)]
+
+
 @pytest.mark.parametrize("behaviour", [hang, drip])
 def test_a_slow_receiver_is_cut_off_and_not_sent_to_twice_meanwhile(
     hook, receiver, behaviour, monkeypatch

@@ -10,6 +10,7 @@ import pytest
 
 from benchmarks import generated
 from benchmarks.timing import WEIGHBRIDGE
+from services.cli.serve import listen
 from tests.stack.running import WAIT, serving
 from tests.support import ROOT, eventually, require
 
@@ -64,6 +65,13 @@ def test_without_redis_it_says_so_and_still_does_the_job(tmp_path):
         stack.http.post("/v1/cases", json={"id": "large", "model": "large"})
         answer = stack.http.post("/v1/cases/large/what-if", json={}, headers=WAIT)
         assert len(answer.json()["ranking"]) == 2000
+
+
+def test_small_answers_are_not_held_back_for_an_acknowledgement():
+    with listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
+        accepted, _ = listener.accept()
+        with accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_a_port_in_use_is_a_clear_error(tmp_path):
