@@ -47,7 +47,7 @@ def assessor(subject: Subject, method: str = METHODS[0]) -> Assessor:
 
 def in_process(subject: Subject) -> Callable[[Any], Any]:
     """Named findings in; the posterior and each test's gain out. Outcomes are computed as well."""
-    inference = assessor(subject).inference
+    inference = assessor(subject).survey.views[0].inference
 
     def assess(findings: dict[str, str]) -> Any:
         beliefs = inference.beliefs(Evidence(findings))

@@ -43,6 +43,33 @@ def layered(hidden: int, tests: int, seed: int = 0) -> dict[str, Any]:
     return {"name": f"generated-{1 + hidden + tests}", "hypothesis": "H", "nodes": above + leaves}
 
 
+def matrix(hypotheses: int, indicators: int, linked: float = 1.0) -> dict[str, Any]:
+    """A Boolean framework, in which that share of the possible links is given."""
+    random, names = (
+        Random(f"{hypotheses}-{indicators}"),
+        [f"H{index}" for index in range(hypotheses)],
+    )
+
+    def link() -> dict[str, float]:
+        middle = random.uniform(0.2, 0.8)
+        return {
+            "if_true": round(middle + random.uniform(-0.1, 0.1), 4),
+            "if_false": round(middle, 4),
+        }
+
+    return {
+        **{"kind": "framework", "name": f"matrix-{hypotheses}-{indicators}", "hypothesis": "H0"},
+        "hypotheses": [{"id": name, "prior": round(random.uniform(0.1, 0.9), 4)} for name in names],
+        "indicators": [
+            {
+                "id": f"I{index}",
+                "links": {name: link() for name in names if random.random() < linked},
+            }
+            for index in range(indicators)
+        ],
+    }
+
+
 def sample(model: Model, random: Random) -> dict[str, str]:
     """One world, drawn from the network; any part of it is therefore possible."""
     network, nodes = model.network, list(model.outline.nodes.values())

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from services.reasoning.model import Model
+from services.reasoning.model import Model, Part
 
 # Both warn as they load, and pyAgrum crashes if its warning is turned into an error.
 with warnings.catch_warnings(action="ignore"):
@@ -73,12 +73,12 @@ def pgmpy(model: Model, hypothesis: str, tests: Sequence[str]) -> Assess:
     return assess
 
 
-def _to_pyagrum(model: Model) -> Any:
+def to_pyagrum(part: Part) -> Any:
     network = gum.BayesNet()
-    for index, table in enumerate(model.network.tables):
+    for index, table in enumerate(part.network.tables):
         network.add(gum.RangeVariable(f"n{index}", "", 0, table.shape[-1] - 1))
     for index, (parents, table) in enumerate(
-        zip(model.network.parents, model.network.tables, strict=True)
+        zip(part.network.parents, part.network.tables, strict=True)
     ):
         for parent in reversed(parents):  # pyAgrum's first axis changes fastest.
             network.addArc(parent, index)
@@ -94,7 +94,7 @@ def pyagrum(
     The posterior comes from one more propagation or, `by_weight`, from each one's P(evidence).
     """
     position, nodes = model.outline.position, model.outline.nodes
-    network, focus = _to_pyagrum(model), position[hypothesis]
+    network, focus = to_pyagrum(model.parts[0]), position[hypothesis]
     engine = kind(network)
     engine.setNumberOfThreads(1)
     states = np.flatnonzero(model.network.tables[focus]) if not nodes[hypothesis].parents else None

@@ -8,7 +8,8 @@ from random import Random
 
 from benchmarks import generated
 from services.formats.model_files import format_of, read_document
-from services.reasoning.model import Model, build_model
+from services.reasoning.building import build_model
+from services.reasoning.model import Model
 
 SHARED = Path(__file__).parents[2] / "shared"
 GENERATED_SIZES = (10, 50, 200, 1_000, 5_000)
@@ -55,7 +56,7 @@ def load(path: Path, hypothesis: str | None = None) -> Subject:
     model = build_model({"name": path.stem, **read_document(path.read_bytes(), format_of(path))})
     hypothesis = hypothesis or model.outline.hypothesis or _root_with_most_leaves(model)
     return Subject(
-        path, model, hypothesis, [t.id for t in model.outline.choose_tests(None, hypothesis)]
+        path, model, hypothesis, [t.id for t in model.outline.choose_tests(None, [hypothesis])]
     )
 
 

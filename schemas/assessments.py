@@ -1,6 +1,6 @@
 """An assessment, as the API and the commands give it."""
 
-from marshmallow import Schema, fields
+from marshmallow import INCLUDE, Schema, fields
 
 from schemas.cases import FindingSchema
 from schemas.events import ThresholdSchema
@@ -13,6 +13,7 @@ class PollSchema(Strict):
 
 class PendingSchema(Schema):
     status = choice("pending", required=True)
+    progress = fields.Float(metadata={"description": "For a job: the share that is done."})
 
 
 class ModelUsedSchema(Schema):
@@ -30,6 +31,9 @@ class RankedTestSchema(Schema):
     test = fields.String(required=True)
     score = fields.Float(required=True, allow_none=True)
     reason = fields.String(metadata={"description": "Why the score is null."})
+    scores = Keyed(
+        fields.Float(allow_none=True), metadata={"description": "For each of several hypotheses."}
+    )
     information_gain = fields.Float(required=True)
     cost = fields.Float(required=True)
     outcomes = Keyed(fields.Nested(OutcomeSchema), required=True)
@@ -73,6 +77,8 @@ class AssessmentSchema(_Verdict):
     case = fields.String()
     origin = choice("published", "recomputed", "what-if")
     hypothesis = fields.String()
+    hypotheses = fields.List(fields.String())
+    forecasts = Keyed(Weights())
     method = fields.String()
     model = fields.Nested(ModelUsedSchema)
     prior = Weights()
@@ -80,3 +86,34 @@ class AssessmentSchema(_Verdict):
     notes = fields.List(fields.String())
     ranking = fields.List(fields.Nested(RankedTestSchema), required=True, allow_none=True)
     error = fields.String()
+
+
+class RemarkSchema(Schema):
+    """Each kind of remark adds the figures behind it."""
+
+    class Meta:
+        unknown = INCLUDE
+
+    kind = fields.String(required=True)
+    text = fields.String(required=True)
+
+
+class ImpactSchema(Schema):
+    indicator = fields.String(required=True)
+    hypotheses = fields.List(fields.String(), required=True)
+    likelihood_ratio = fields.Float(required=True, allow_none=True)
+    shift = fields.Float(required=True)
+    exact = fields.Boolean(required=True)
+
+
+class OfCaseSchema(Schema):
+    case = fields.String()
+    version = fields.Integer()
+    head = fields.String()
+
+
+class AuditSchema(OfCaseSchema):
+    favoured = fields.Dict(required=True)
+    remarks = fields.List(fields.Nested(RemarkSchema), required=True)
+    impacts = fields.List(fields.Nested(ImpactSchema), required=True)
+    notes = fields.List(fields.String(), required=True)

@@ -53,6 +53,8 @@ class FindingSchema(FindingRecordedSchema):
     """The data of a `finding.recorded` event, with what it means in the case's model."""
 
     mapping = fields.String(metadata={"description": "The digest of the mapping that was used."})
+    source = fields.String(metadata={"description": "Who said it, if it is a report."})
+    indicator = fields.String()
     inconclusive = fields.Boolean()
     event = fields.String(required=True)
     sender = fields.String(required=True)
@@ -62,6 +64,7 @@ class FindingSchema(FindingRecordedSchema):
 class CaseSchema(CaseSummarySchema):
     restricted_to = fields.List(fields.String(), required=True, allow_none=True)
     hypothesis = fields.String(required=True)
+    hypotheses = fields.List(fields.String(), required=True)
     priors = Keyed(Weights(), required=True)
     method = fields.String(required=True)
     watch = fields.List(fields.String(), required=True)

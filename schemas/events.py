@@ -1,4 +1,4 @@
-"""What can be said to a case: its opening, the four event types, and a what-if."""
+"""What can be said to a case: its opening, its events, and a what-if."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -17,6 +17,7 @@ from schemas.fields import (
     Amount,
     Count,
     Flag,
+    Hypotheses,
     Keyed,
     Name,
     Slug,
@@ -27,7 +28,8 @@ from schemas.fields import (
     Weights,
     choice,
 )
-from schemas.models import TestSchema
+from schemas.model_files import TestSchema
+from schemas.probabilities import RatesSchema
 from services.vocabulary import CASE_STATUSES, METHODS, TEST_STATUSES
 
 
@@ -134,6 +136,20 @@ class TestUpdatedSchema(_Coded):
             raise ValidationError("Give `status`, `cost` or both.", "status")
 
 
+class SourceReportedSchema(Sparse):
+    source = Name(required=True)
+    indicator = Name(required=True)
+    state = State(required=True)
+    note = Text()
+    supersedes = Reference()
+
+
+class SourceUpdatedSchema(RatesSchema):
+    source = Name(required=True)
+    indicator = Name(metadata={"description": "Default: whatever it reports on."})
+    reason = Text()
+
+
 class ThresholdSchema(Strict):
     node = Name(required=True)
     state = State(required=True)
@@ -143,8 +159,11 @@ class ThresholdSchema(Strict):
 class _Settings(Strict):
     """Null puts a setting back to the model's, or to the default."""
 
-    hypothesis = Name(allow_none=True)
+    hypothesis = Hypotheses(allow_none=True)
     prior = Weights(allow_none=True)
+    priors = Keyed(
+        Weights(), allow_none=True, metadata={"description": "For several roots at once."}
+    )
     tests = fields.List(fields.Nested(TestSchema), allow_none=True)
     method = choice(*METHODS, allow_none=True)
     watch = fields.List(Name(), allow_none=True)
@@ -211,6 +230,8 @@ class WhatIfSchema(_Settings):
 DATA_SCHEMAS: dict[str, Schema] = {
     "finding.recorded": FindingRecordedSchema(),
     "finding.retracted": FindingRetractedSchema(),
+    "source.reported": SourceReportedSchema(),
+    "source.updated": SourceUpdatedSchema(),
     "test.updated": TestUpdatedSchema(),
     "case.updated": CaseUpdatedSchema(),
 }

@@ -88,6 +88,19 @@ class State(Name):
         return super()._deserialize(text, attr, data, **options)
 
 
+class Hypotheses(fields.Field[Any]):
+    """One node, or several to be weighed at once."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(
+            metadata={"type": ["string", "array"], "items": {"type": "string"}}, **options
+        )
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> Any:
+        several = fields.List(Name(), validate=validate.Length(1, 1_000))
+        return (several if isinstance(value, list) else Name()).deserialize(value)
+
+
 class Slug(fields.String):
     """A name that goes in a URL."""
 

@@ -1,67 +1,13 @@
-"""Model files, and what the API says about stored models."""
+"""What the API takes and gives about stored models."""
 
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, pre_load, validate
+import rfc8785
+from marshmallow import Schema, ValidationError, fields, validate
 
-from schemas.fields import Amount, Flag, Name, Sparse, State, Strict, Text, choice, moment
-from services.vocabulary import FORMATS
-
-
-class Table(fields.Raw):
-    """Rows of numbers. A marshmallow field for each number would be far too slow."""
-
-    def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> list[list[float]]:
-        if not isinstance(value, list) or not all(isinstance(row, list) for row in value):
-            raise ValidationError("Must be a list of rows, each a list of numbers: [[0.9, 0.1]].")
-        rows = []
-        for index, row in enumerate(value):
-            try:
-                if bool in map(type, row):
-                    raise TypeError
-                rows.append(list(map(float, row)))
-            except (TypeError, ValueError, OverflowError):
-                problem = f"Row {index + 1} must hold only numbers, written like 0.25 or 1e-9."
-                raise ValidationError({index: [problem]}) from None
-        return rows
-
-
-class TestSchema(Strict):
-    id = Name(required=True)
-    cost = Amount()
-
-    @pre_load
-    def allow_bare_id(self, data: Any, **_: Any) -> Any:
-        return {"id": data} if isinstance(data, str) else data
-
-
-class NodeSchema(Sparse):
-    id = Name(required=True)
-    label = Text(1_000)
-    description = Text()
-    states = fields.List(State(), required=True, validate=validate.Length(min=1, max=10_000))
-    positive = State()
-    negative = State()
-    parents = fields.List(Name(), load_default=list)
-    table = Table(
-        required=True,
-        metadata={
-            "type": "array",
-            "items": {"type": "array", "items": {"type": "number"}},
-            "description": "A row for each combination of parent states, the last parent fastest.",
-        },
-    )
-
-
-class NetworkSchema(Sparse):
-    kind = choice("network", load_default="network")
-    name = Name()
-    description = Text(100_000)
-    illustrative = Flag(load_default=True)
-    hypothesis = Name()
-    tests = fields.List(fields.Nested(TestSchema))
-    exclusive = fields.List(fields.List(Name()))
-    nodes = fields.List(fields.Nested(NodeSchema), required=True, validate=validate.Length(min=1))
+from schemas.fields import Count, Flag, Keyed, Name, Slug, Sparse, Strict, Text, choice, moment
+from schemas.model_files import ModelFileSchema, bindings
+from services.vocabulary import EXPORTS, FORMATS
 
 
 class UploadOptionsSchema(Strict):
@@ -69,17 +15,103 @@ class UploadOptionsSchema(Strict):
     illustrative = Flag(
         metadata={"description": "Overrides the file. A model is illustrative unless it says not."}
     )
+    base_revision = Count(
+        metadata={"description": "What the file was edited from. Others' changes since are kept."}
+    )
+    message = Text(1_000)
+
+
+class Patch(fields.Dict):
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> Any:
+        """It is stored before it is checked, and NaN would be stored as null, which removes."""
+        try:
+            rfc8785.dumps(value)
+        except rfc8785.CanonicalizationError:
+            raise ValidationError("It holds NaN, an infinity or too large a number.") from None
+        return super()._deserialize(value, attr, data, **options)  # type: ignore[no-untyped-call]
+
+
+class EditSchema(Sparse):
+    base_revision = Count(required=True)
+    changes = Patch(
+        required=True,
+        metadata={"description": "A JSON Merge Patch on the document, with its lists keyed by id."},
+    )
+    message = Text(1_000)
+
+
+class ModuleSchema(Sparse):
+    model = Slug(required=True)
+    revision = Count()
+    for_each = bindings()
+
+
+class MergeSchema(Sparse):
+    modules = fields.List(
+        fields.Nested(ModuleSchema), required=True, validate=validate.Length(1, 50)
+    )
+    prefer_first = Flag(
+        load_default=False,
+        metadata={"description": "Settle a disagreement for the earlier module."},
+    )
+    message = Text(1_000)
 
 
 class RevisionSchema(Schema):
     name = fields.String(required=True)
+    kind = choice("network", "framework", "module", required=True)
     revision = fields.Integer(required=True)
     digest = fields.String(required=True)
     illustrative = fields.Boolean(required=True)
-    notes = fields.List(fields.String(), required=True, metadata={"description": "Rescaled rows."})
+    message = fields.String(required=True, allow_none=True)
+    notes = fields.List(
+        fields.String(), required=True, metadata={"description": "Such as rescaled rows."}
+    )
     created_at = moment()
     created_by = fields.String(required=True)
 
 
 class RevisionWithDocumentSchema(RevisionSchema):
-    document = fields.Nested(NetworkSchema, required=True)
+    document = fields.Nested(ModelFileSchema, required=True)
+
+
+class DiffQuerySchema(Strict):
+    against = Count(metadata={"description": "Default: the revision before."})
+
+
+class DifferenceSchema(Schema):
+    path = fields.List(fields.String(), required=True)
+    before = fields.Raw(required=True, allow_none=True)
+    after = fields.Raw(required=True, allow_none=True)
+    text = fields.String(required=True)
+
+
+class DiffSchema(Schema):
+    items = fields.List(fields.Nested(DifferenceSchema), required=True)
+
+
+class ExportQuerySchema(Strict):
+    format = choice(*EXPORTS, required=True)
+    revision = Count()
+    as_network = Flag(
+        load_default=False, metadata={"description": "Write a framework as an ordinary network."}
+    )
+
+
+class DerivationSchema(Sparse):
+    revision = Count()
+    hypotheses = fields.List(Name(), validate=validate.Length(1, 100))
+    indicators = fields.List(Name())
+
+
+class ComparisonQuerySchema(Sparse):
+    revision = Count()
+    framework = Slug(required=True)
+    framework_revision = Count()
+
+
+class ComparisonSchema(Schema):
+    scenarios = fields.Integer(required=True)
+    impossible = fields.Integer(required=True)
+    exhaustive = fields.Boolean(required=True)
+    hypotheses = Keyed(Keyed(fields.Float()), required=True)

@@ -16,3 +16,7 @@ class ProblemSchema(Schema):
     detail = fields.String(required=True)
     errors = fields.List(fields.Nested(FaultSchema))
     findings = fields.List(fields.Dict(), metadata={"description": "Those that block a move."})
+    conflicts = fields.List(fields.Dict(), metadata={"description": "Those that block an edit."})
+    disagreements = fields.List(
+        fields.Dict(), metadata={"description": "Those that block a merge."}
+    )

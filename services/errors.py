@@ -1,12 +1,13 @@
 """Refusals. Each carries a message for the person who sent the input."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
 Path = tuple[str | int, ...]
+MOST_FAULTS = 100
 
 
 class InputError(Exception):
@@ -57,6 +58,24 @@ class ForbiddenError(InputError):
 
 class UnavailableError(Exception):
     """The named part is down. The same request may work later."""
+
+
+def preserve(error: InputError) -> dict[str, Any]:
+    """A refusal as JSON, to pass from a worker to the web process that answers."""
+    details = error.details if isinstance(error, ClashError) else None
+    return {
+        "faults": [(each.message, each.path) for each in error.faults[:MOST_FAULTS]],
+        "clash": details,
+    }
+
+
+def revive(preserved: Mapping[str, Any]) -> Exception:
+    if "failure" in preserved:
+        return RuntimeError(preserved["failure"])
+    faults = [InputError(message, *path) for message, path in preserved["faults"]]
+    if preserved["clash"] is None:
+        return FaultsError(faults)
+    return ClashError(faults[0].message, *faults[0].path, **preserved["clash"])
 
 
 @contextmanager

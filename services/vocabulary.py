@@ -1,9 +1,11 @@
 """The fixed sets of names. This module imports nothing, so that `--help` can list them at once."""
 
-FORMATS = ("json", "yaml", "bif")
+FORMATS = ("json", "yaml", "bif", "csv", "xlsx")
+EXPORTS = ("json", "yaml", "csv", "xlsx")
 METHODS = ("information-gain", "tornado", "missing-item")
 ROLES = ("reporter", "viewer", "analyst", "modeller", "admin")
 CASE_STATUSES = ("open", "suspended", "closed")
 TEST_STATUSES = ("open", "ordered", "done", "unavailable")
 RESULT_FORMATS = ("csv", "xlsx", "case-uco")
 CHANGE_TYPES = ("assessment.updated", "advice.changed", "threshold.crossed", "conflict.detected")
+FRAMEWORK_SECTIONS = ("hypotheses", "exclusions", "indicators", "joints")

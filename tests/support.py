@@ -11,8 +11,8 @@ import pytest
 
 from services.formats.model_files import read_document
 from services.reasoning.assessment import Assessor
+from services.reasoning.building import build_model
 from services.reasoning.findings import read_finding
-from services.reasoning.model import build_model
 from services.reasoning.question import pose
 
 ROOT = Path(__file__).parents[1]

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from services.cases import answering, assessing
+from services.cases import assessing
 from services.intake import reading, uploads
+from services.jobs.running import run_job
 from services.runtime import Runtime
-from services.storage.queue import ANSWER, ASSESS, READ_UPLOAD, SWEEP
+from services.storage.queue import ASSESS, READ_UPLOAD, RUN_JOB, RUN_LONG_JOB, SWEEP
 
 
 def sweep(runtime: Runtime) -> None:
@@ -19,6 +20,7 @@ def sweep(runtime: Runtime) -> None:
 TASKS: dict[str, Callable[..., None]] = {
     ASSESS: assessing.assess,
     READ_UPLOAD: reading.read_upload,
-    ANSWER: answering.answer,
+    RUN_JOB: run_job,
+    RUN_LONG_JOB: run_job,
     SWEEP: sweep,
 }

@@ -16,8 +16,8 @@ def json(document: Any, status: int = 200, **headers: str) -> Response:
     return Response(body, status, headers, content_type="application/json")
 
 
-def pending(location: str) -> Response:
-    return json({"status": "pending"}, 202, **{"Location": location, "Retry-After": "1"})
+def pending(location: str, **more: Any) -> Response:
+    return json({"status": "pending", **more}, 202, **{"Location": location, "Retry-After": "1"})
 
 
 def tagged(tag: str | None, document: Callable[[], bytes]) -> Response:

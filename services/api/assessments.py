@@ -4,29 +4,31 @@ from typing import Any
 
 from flask import Response, url_for
 
-from schemas.assessments import AssessmentSchema, PendingSchema, PollSchema, PublicationSchema
+from schemas.assessments import (
+    AssessmentSchema,
+    AuditSchema,
+    PollSchema,
+    PublicationSchema,
+)
 from schemas.events import WhatIfSchema
 from schemas.listings import PagingSchema, page_of
 from services.access.roles import Right
-from services.api import answers
+from services.api import answers, jobs
 from services.api.auth import View, needs
 from services.api.cases import callers_case
 from services.api.context import caller, runtime
 from services.api.parsing import Blueprint
-from services.api.waiting import PREFER, wait_for
-from services.cases import published, questions
+from services.api.waiting import wait_for
+from services.cases import published
 from services.storage.database import Row
 
 blueprint = Blueprint(
     "assessments", __name__, url_prefix="/v1/cases/<slug:case>", description=__doc__
 )
-_WAIT_FOR_A_WORKER = 10
 
 
 def _gives_an_assessment(view: View) -> View:
-    view = blueprint.response(200, AssessmentSchema)(view)
-    view = blueprint.alt_response(202, schema=PendingSchema, description="Poll `Location`.")(view)
-    return needs(Right.READ)(blueprint.doc(parameters=[PREFER])(view))
+    return jobs.answered_by_a_job(blueprint, AssessmentSchema)(view)
 
 
 def _may_be_unchanged(view: View) -> View:
@@ -67,9 +69,7 @@ def get_assessment_as_of(case: str, version: int) -> Response:
     row = callers_case(case)
     if found := published.at_version(runtime().database, row, version):
         return _published(row, found)
-    token = questions.ask(runtime(), row, version, "recomputed", {})
-    location = url_for(".get_assessment_as_of", case=case, version=version)
-    return _answer(row, token, _WAIT_FOR_A_WORKER) or answers.pending(location)
+    return jobs.run_on_case("assess", row, {"version": version}, origin="recomputed")
 
 
 @blueprint.route("/what-if", methods=["POST"])
@@ -77,31 +77,15 @@ def get_assessment_as_of(case: str, version: int) -> Response:
 @_gives_an_assessment
 def ask_what_if(what_if: dict[str, Any], case: str) -> Response:
     """Assess the case with other findings or settings. Nothing is stored."""
-    row = callers_case(case)
-    token = questions.ask(runtime(), row, what_if.pop("version", row.version), "what-if", what_if)
-    return _what_if(row, token, _WAIT_FOR_A_WORKER)
+    return jobs.run_on_case("assess", callers_case(case), what_if, origin="what-if")
 
 
-@blueprint.route("/what-if/<slug:token>")
-@_gives_an_assessment
-def get_what_if(case: str, token: str) -> Response:
-    """Get the answer to a what-if that was still being computed."""
-    return _what_if(callers_case(case), token, 0)
+@blueprint.route("/audit")
+@jobs.answered_by_a_job(blueprint, AuditSchema)
+def get_audit(case: str) -> Response:
+    """Audit a framework's case for tunnel vision."""
+    return jobs.run_on_case("audit", callers_case(case), {})
 
 
 def _published(case: Row, found: published.Published) -> Response:
     return answers.tagged(found.tag, lambda: published.document(runtime(), case, found))
-
-
-def _what_if(case: Row, token: str, default_wait: float) -> Response:
-    location = url_for(".get_what_if", case=case.name, token=token)
-    return _answer(case, token, default_wait) or answers.pending(location)
-
-
-def _answer(case: Row, token: str, default_wait: float) -> Response | None:
-    document = wait_for(
-        questions.topic(case, token),
-        lambda: questions.collect(runtime(), case, token),
-        default=default_wait,
-    )
-    return answers.json(document) if document else None

@@ -8,8 +8,10 @@ from flask import Response, url_for
 from schemas.assessments import PendingSchema
 from schemas.fields import Slug, load
 from schemas.listings import ModelFilterSchema, PagingSchema, page_of
+from schemas.model_files import ModelFileSchema
 from schemas.models import (
-    NetworkSchema,
+    EditSchema,
+    MergeSchema,
     RevisionSchema,
     RevisionWithDocumentSchema,
     UploadOptionsSchema,
@@ -30,8 +32,8 @@ RevisionPage = page_of(RevisionSchema)
 _FILE = {
     "required": True,
     "content": {
-        "application/json": {"schema": NetworkSchema},
-        "text/plain": {"schema": {"type": "string", "description": "YAML or BIF."}},
+        "application/json": {"schema": ModelFileSchema},
+        "text/plain": {"schema": {"type": "string", "description": "Any other format."}},
     },
 }
 
@@ -51,7 +53,32 @@ def put_model(options: dict[str, Any], name: str) -> Response:
     """Store a model file as a new revision. Cases stay on the revision that they have."""
     with within("name"):
         load(Slug(), name)
-    content = body(MOST_MODEL_BYTES)
+    return _submit(name, body(MOST_MODEL_BYTES), options)
+
+
+@blueprint.route("/<slug:name>", methods=["PATCH"])
+@needs(Right.MANAGE_MODELS)
+@blueprint.doc(parameters=[PREFER])
+@blueprint.arguments(EditSchema)
+@_documents_the_outcome
+def edit_model(edit: dict[str, Any], name: str) -> Response:
+    """Change part of a model. Others' changes since `base_revision` are kept, or else it is 409."""
+    with runtime().database.read() as connection:
+        library.find(connection, caller().agency, name)
+    return _submit(name, b"", edit)
+
+
+@blueprint.route("/<slug:name>/merge", methods=["POST"])
+@needs(Right.MANAGE_MODELS)
+@blueprint.doc(parameters=[PREFER])
+@blueprint.arguments(MergeSchema)
+@_documents_the_outcome
+def merge_models(merge: dict[str, Any], name: str) -> Response:
+    """Store, under this name, the merge of stored models and modules."""
+    return _submit(name, b"", merge)
+
+
+def _submit(name: str, content: bytes, options: dict[str, Any]) -> Response:
     token = uploads.submit(runtime(), caller(), uploads.MODEL, name, content, options)
     return _outcome(name, token, just_sent=True)
 
@@ -114,7 +141,7 @@ def _revision(name: str, revision: int | None) -> Response:
         row = library.find(connection, caller().agency, name, revision)
 
         def document() -> bytes:
-            pin = library.Pin(name, row.revision, row.digest)
+            pin = library.pin_from(row)
             stored = orjson.Fragment(library.stored(connection, caller().agency, pin, "document"))
             return orjson.dumps({**library.describe(row), "document": stored})
 

@@ -10,6 +10,7 @@ from werkzeug.exceptions import HTTPException
 
 from services.api import answers
 from services.errors import (
+    MOST_FAULTS,
     ClashError,
     ForbiddenError,
     InputError,
@@ -19,7 +20,6 @@ from services.errors import (
 from services.storage.database import OUTAGES
 
 _STATUSES = {ForbiddenError: 403, NotFoundError: 404, ClashError: 409}
-_MOST_FAULTS = 100
 logger = logging.getLogger(__name__)
 
 
@@ -35,7 +35,7 @@ def describe(
     if status in (403, 404):
         return _problem(status, error.message)
     faults, errors = error.faults, []
-    for fault in faults[:_MOST_FAULTS]:
+    for fault in faults[:MOST_FAULTS]:
         steps = (str(step).replace("~", "~0").replace("/", "~1") for step in fault.path)
         pointer = "#" + "".join(f"/{quote(step)}" for step in steps)
         where = {"parameter": fault.path[0]} if in_query else {"pointer": pointer}

@@ -1,7 +1,6 @@
 """A worker's side of cases: computing assessments, and publishing them."""
 
 import logging
-from collections.abc import Mapping
 from typing import Any
 
 import orjson
@@ -10,10 +9,9 @@ from sqlalchemy import case as choose
 
 from services import __version__
 from services.cases import published
-from services.cases.questions import suppose
-from services.cases.records import case_by_id, head_at, state_at
+from services.cases.records import case_by_id
+from services.cases.snapshot import Snapshot, take_snapshot
 from services.errors import InputError
-from services.models.revising import load_model
 from services.notifications.changes import UPDATED, changes_between
 from services.notifications.feed import record_changes
 from services.reasoning.assessment import Assessor
@@ -56,27 +54,28 @@ _GIVE_UP = _FAIL.where(cases.c.version == bindparam("at"), cases.c.due_at.is_not
 )
 
 
-def compute(
-    database: Database, case: Row, version: int, origin: str, what_if: Mapping[str, Any]
-) -> dict[str, Any]:
-    with database.read() as connection:
-        head = head_at(connection, case, version)
-        state = state_at(connection, case, version)
-        model = load_model(connection, case.agency, state.pin)
-    question, supposed = suppose(model.outline, state, what_if)
-    replaced = what_if.get("findings", {})
-    kept = [finding for finding in state.findings(model.outline) if finding.node not in replaced]
-
-    assessment = Assessor(model, question).assess(kept + supposed)
+def assess_snapshot(snapshot: Snapshot, origin: str) -> dict[str, Any]:
+    assessment = Assessor(snapshot.model, snapshot.question).assess(snapshot.findings)
     if conflict := assessment.get("conflict"):
-        nodes = set(conflict["nodes"]).difference(replaced)
-        conflict["findings"] = [each for each in state.describe_findings() if each["node"] in nodes]
+        conflict["findings"] = [
+            each for each in snapshot.described if each["node"] in conflict["nodes"]
+        ]
         conflict["events"] = [each["event"] for each in conflict["findings"]]
-    heading = {"case": case.name, "version": version, "head": head, "origin": origin}
-    return {**heading, **assessment, "unmatched": state.unmatched}
+    return {
+        **snapshot.heading,
+        "origin": origin,
+        **assessment,
+        "unmatched": snapshot.state.unmatched,
+    }
 
 
-def explain_failure(error: Exception, case: Row) -> str:
+def compute(database: Database, case: Row) -> dict[str, Any]:
+    with database.read() as connection:
+        snapshot = take_snapshot(connection, case, case.version, {})
+    return assess_snapshot(snapshot, "published")
+
+
+def _explain_failure(error: Exception, case: Row) -> str:
     if isinstance(error, InputError):
         return str(error)
     logger.error("Assessing case row %s failed.", case.id, exc_info=error)
@@ -103,11 +102,11 @@ def assess(runtime: Runtime, case_id: int, attempts: int | None = None) -> None:
         )
     else:
         try:
-            assessment = compute(database, case, case.version, "published", {})
+            assessment = compute(database, case)
         except OUTAGES:
             raise
         except Exception as error:
-            news = _fail(database, case, explain_failure(error, case))
+            news = _fail(database, case, _explain_failure(error, case))
         else:
             news = _publish(runtime, case, assessment)
     runtime.cache.announce(published.topic(case.name, case.agency), *news)

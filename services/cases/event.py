@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 OPENED, UPDATED = "case.opened", "case.updated"
 RECORDED, RETRACTED, TEST_UPDATED = "finding.recorded", "finding.retracted", "test.updated"
+REPORTED, SOURCE_UPDATED = "source.reported", "source.updated"
 
 
 class Reference(NamedTuple):

@@ -113,7 +113,10 @@ def describe_case_in_full(connection: Connection, case: Row) -> dict[str, Any]:
     statuses = availability(outline, question, state.findings(outline)).statuses
     return {
         **describe_case(case),
-        **{f: getattr(question, f) for f in ("hypothesis", "priors", "method", "watch")},
+        **{
+            f: getattr(question, f)
+            for f in ("hypothesis", "hypotheses", "priors", "method", "watch")
+        },
         **{f: getattr(question, f) for f in ("budget", "min_gain")},
         "restricted_to": state.get("restricted_to"),
         "thresholds": [threshold._asdict() for threshold in question.thresholds],

@@ -6,9 +6,17 @@ from typing import Any
 from sqlalchemy import Connection
 
 from services.access.roles import Caller, Right
-from services.cases.event import RECORDED, TEST_UPDATED, UPDATED, Event, Reference
+from services.cases.event import (
+    RECORDED,
+    REPORTED,
+    SOURCE_UPDATED,
+    TEST_UPDATED,
+    UPDATED,
+    Event,
+    Reference,
+)
 from services.cases.records import SETTING_EVENTS, find_event, pin_of, state_at
-from services.cases.state import SETTINGS, CaseState, finding_from
+from services.cases.state import SETTINGS, CaseState
 from services.errors import (
     ClashError,
     InputError,
@@ -22,6 +30,7 @@ from services.models.codes import translate
 from services.models.mappings import find_mapping
 from services.reasoning.outline import Outline
 from services.reasoning.question import pose
+from services.reasoning.sources import check_rates
 from services.storage.database import Row
 
 
@@ -34,7 +43,7 @@ def check_rights(connection: Connection, caller: Caller, case: Row, event: Event
         return {}
     targets = (find_event(connection, case, reference) for reference in withdrawn)
     if (
-        event.type == UPDATED
+        event.type in (UPDATED, SOURCE_UPDATED)
         or any(reference.sender != event.sender for reference in withdrawn)
         or any(target and target.principal != caller.principal for target in targets)
     ):
@@ -44,7 +53,7 @@ def check_rights(connection: Connection, caller: Caller, case: Row, event: Event
 
 
 def resolve_result(connection: Connection, case: Row, event: Event) -> dict[str, Any]:
-    """Check a finding or a test's update. Return what its codes and names mean in the model."""
+    """Check anything but an update of the case. Return what its codes and names mean."""
     outline, resolved = library.outline_of(connection, case.agency, pin_of(case)), {}
     if "code" in event.data:
         resolved = translate(
@@ -60,15 +69,28 @@ def resolve_result(connection: Connection, case: Row, event: Event) -> dict[str,
         if data["test"] not in tests:
             problem = f"This case has no test {quoted(data['test'])}."
             raise InputError(f"{problem} {suggestion(data['test'], tests)}", "test")
+    if event.type == REPORTED:
+        resolved["node"] = data["indicator"]
+        state_at(connection, case, case.version, [SOURCE_UPDATED]).finding(outline, data | resolved)
+        resolved["state"] = outline.nodes[data["indicator"]].state(data["state"])
+    if event.type == SOURCE_UPDATED:
+        _check_rates(outline, state_at(connection, case, case.version), event)
     if event.type == RECORDED:
         with within("node"):
             outline.node(data["node"])
         field = "state" if "state" in data else "likelihood"
         with within("result" if resolved else field):
-            result = finding_from(outline, data).result
+            result = CaseState().finding(outline, data).result
         if result != data.get(field):
             resolved[field] = result
     return resolved
+
+
+def _check_rates(outline: Outline, state: CaseState, event: Event) -> None:
+    """New rates must make sense by themselves, and for what the source has already said."""
+    check_rates(outline, event.data, event.data.get("indicator"))
+    state.apply(event)
+    state.findings(outline)
 
 
 def resolve_update(connection: Connection, agency: str, state: CaseState, event: Event) -> Event:
@@ -92,7 +114,7 @@ def resolve_update(connection: Connection, agency: str, state: CaseState, event:
     hypothesis = data.get("hypothesis", state.get("hypothesis"))
     try:
         if "prior" in data:
-            kept = {} if moves else state.get("priors", {})
+            kept = data.get("priors") or ({} if moves else state.get("priors", {}))
             resolved["priors"] = place_prior(outline, hypothesis, kept, data["prior"])
         event = event._replace(resolved=resolved)
         # An update that a later one overrides is stored all the same, so it must make sense too.
@@ -101,7 +123,7 @@ def resolve_update(connection: Connection, agency: str, state: CaseState, event:
         state.apply(event)
         state.question(outline)
     except InputError as error:
-        if not moves or event.version == 1 or error.path[0] in data:
+        if not moves or event.version == 1 or {error.path[0], f"{error.path[0]}s"} & data.keys():
             raise
         raise ClashError(
             f"The case's `{error.path[0]}` would not fit that model; set it in the same event. "
@@ -118,13 +140,13 @@ def is_move(data: Mapping[str, Any]) -> bool:
 
 
 def place_prior(
-    outline: Outline, hypothesis: str | None, priors: Mapping[str, Any], prior: Any
+    outline: Outline, hypothesis: Any, priors: Mapping[str, Any], prior: Any
 ) -> dict[str, Any]:
     """A prior is for the hypothesis of the moment, and stays with that node. Null clears all."""
     if prior is None:
         return {}
     with within("hypothesis"):
-        return {**priors, outline.choose_hypothesis(hypothesis).id: prior}
+        return {**priors, outline.choose_hypotheses(hypothesis)[0]: prior}
 
 
 def _check_mappings(state: CaseState, event: Event, *, moves: bool) -> None:
@@ -145,7 +167,7 @@ def _check_findings_fit(outline: Outline, state: CaseState) -> None:
     misfits = []
     for reference, data in state.in_force.items():
         try:
-            finding_from(outline, data)
+            state.finding(outline, data)
         except InputError as error:
             whose = {"event": reference.id, "sender": reference.sender}
             misfits.append({**whose, "node": data["node"], "detail": error.message})

@@ -4,12 +4,22 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from services.cases.event import OPENED, RECORDED, TEST_UPDATED, UPDATED, Event, Reference
+from services.cases.event import (
+    OPENED,
+    RECORDED,
+    REPORTED,
+    SOURCE_UPDATED,
+    TEST_UPDATED,
+    UPDATED,
+    Event,
+    Reference,
+)
 from services.errors import quoted
 from services.models.library import Pin
 from services.reasoning.findings import Finding, read_finding
 from services.reasoning.outline import Outline, Test
 from services.reasoning.question import Question, pose
+from services.reasoning.sources import RATE_FIELDS, read_report
 
 DESCRIPTION = ("title", "reference", "status", "restricted_to")
 SETTINGS = ("hypothesis", "priors", "tests", "method", "watch", "budget", "min_gain", "thresholds")
@@ -33,8 +43,11 @@ class CaseState:
         for reference in event.withdraws():
             withdrawer = event.principal if data.pop("own_only", False) else None
             self._withdrawn.setdefault(reference, set()).add(withdrawer)
-        if event.type == RECORDED:
+        if event.type in (RECORDED, REPORTED):
             self._recorded[this] = {**data, "version": event.version}
+        elif event.type == SOURCE_UPDATED:
+            rates = {field: data[field] for field in RATE_FIELDS if field in data}
+            self._update(("rates", data["source"], data.get("indicator")), rates, event)
         elif event.type == TEST_UPDATED:
             for field in data.keys() & {"status", "cost"}:
                 self._update((field, data["test"]), data[field], event)
@@ -86,8 +99,18 @@ class CaseState:
             {"event": ref.id, "sender": ref.sender, **data} for ref, data in self.in_force.items()
         ]
 
+    def finding(self, outline: Outline, data: Mapping[str, Any]) -> Finding:
+        """The finding that a result's or a report's data stands for."""
+        node = data["node"]
+        if source := data.get("source"):
+            # The case's later word wins, whether it is on this indicator or on the whole source.
+            field = max([("rates", source, node), ("rates", source, None)], key=self._precedence)
+            return read_report(outline, source, node, data["state"], self.get(field))
+        result, keep_open = data.get("state", data.get("likelihood")), data.get("keep_open", False)
+        return read_finding(outline, node, result, data.get("run"), keep_open=keep_open)
+
     def findings(self, outline: Outline) -> list[Finding]:
-        return [finding_from(outline, data) for data in self.in_force.values()]
+        return [self.finding(outline, data) for data in self.in_force.values()]
 
     def question(self, outline: Outline, changes: Mapping[str, Any] | None = None) -> Question:
         settings = {field: self.get(field) for field in SETTINGS} | dict(changes or {})
@@ -119,10 +142,3 @@ class CaseState:
             },
             notes=[*question.notes, *notes],
         )
-
-
-def finding_from(outline: Outline, data: Mapping[str, Any]) -> Finding:
-    """The finding that the data of a `finding.recorded` event stands for."""
-    result = data.get("state", data.get("likelihood"))
-    keep_open = data.get("keep_open", False)
-    return read_finding(outline, data["node"], result, data.get("run"), keep_open=keep_open)

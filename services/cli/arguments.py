@@ -7,10 +7,11 @@ from schemas.fields import Amount, load
 from services.errors import InputError, quoted, within
 from services.reasoning.findings import Finding, read_finding
 from services.reasoning.outline import Outline
+from services.reasoning.sources import read_report
 
 
 def read_findings(
-    outline: Outline, findings: Sequence[str], likelihoods: Sequence[str]
+    outline: Outline, findings: Sequence[str], likelihoods: Sequence[str], reports: Sequence[str]
 ) -> list[Finding]:
     read = []
     for text in findings:
@@ -20,11 +21,19 @@ def read_findings(
         with within("--likelihood"):
             node, weights = _split(outline, text, "NODE=STATE:X,STATE:Y")
             read.append(read_finding(outline, node, _weights(weights), str(run), keep_open=True))
+    for text in reports:
+        with within("--report"):
+            source, colon, said = text.partition(":")
+            if not colon:
+                raise InputError(f"Write {quoted(text)} as SOURCE:INDICATOR=STATE.")
+            read.append(
+                read_report(outline, source.strip(), *_split(outline, said, "INDICATOR=STATE"))
+            )
     return read
 
 
 def read_settings(
-    outline: Outline, hypothesis: str | None, tests: Sequence[str], prior: str | None
+    outline: Outline, hypothesis: Sequence[str] | None, tests: Sequence[str], prior: str | None
 ) -> dict[str, Any]:
     settings: dict[str, Any] = {"hypothesis": hypothesis}
     if tests:
@@ -32,7 +41,7 @@ def read_settings(
             settings["tests"] = [_test(outline, text) for text in tests]
     if prior is not None:
         with within("--prior"):
-            settings["priors"] = {outline.choose_hypothesis(hypothesis).id: _weights(prior)}
+            settings["priors"] = {outline.choose_hypotheses(hypothesis)[0]: _weights(prior)}
     return settings
 
 

@@ -29,20 +29,31 @@ def _repeated(flag: str, form: str, text: str) -> Callable[[Command], Command]:
     return click.option(f"--{flag}", f"{flag}s", multiple=True, metavar=form, help=text)
 
 
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, unrounded.")
+_hypotheses = click.option(
+    "--hypothesis",
+    "hypotheses",
+    multiple=True,
+    metavar="NODE",
+    help="The node in question; repeat for several. Default: the model's.",
+)
+_output = click.option(
+    "-o", "--output", required=True, type=_FILE, help="Its suffix gives its format."
+)
 _question_options = _options(
-    click.argument("model", type=click.Path(dir_okay=False, path_type=Path)),
-    click.option(
-        "--hypothesis", metavar="NODE", help="The node in question. Default: the model's."
-    ),
+    click.argument("model", type=_FILE),
+    _hypotheses,
     _repeated("finding", "NODE=STATE", "A result. Repeat for more."),
     _repeated("likelihood", "NODE=STATE:X,STATE:Y", "An uncertain result. Each is its own run."),
+    _repeated("report", "SOURCE:INDICATOR=STATE", "What one of the model's sources said."),
     _repeated(
         "test", "NODE[=COST]", "A test to rank. Default: the model's tests, else its leaves."
     ),
     click.option("--prior", metavar="STATE:P,STATE:Q", help="Replaces a root hypothesis's prior."),
     click.option("--method", type=click.Choice(METHODS), help=f"Default: {METHODS[0]}."),
     click.option("--format", "file_format", type=click.Choice(FORMATS), help="Default: by suffix."),
-    click.option("--json", "as_json", is_flag=True, help="Print JSON, unrounded."),
+    _as_json,
 )
 _data_dir = click.option(
     "--data-dir",
@@ -79,6 +90,74 @@ def posteriors(**options: Any) -> int:
     from services.cli import reason
 
     return reason.posteriors(**options)
+
+
+@weighbridge.command()
+@_question_options
+def audit(**options: Any) -> None:
+    """Check a framework and its findings for tunnel vision."""
+    from services.cli import reason
+
+    reason.audit(**options)
+
+
+@weighbridge.command()
+@click.argument("model", type=_FILE)
+@click.argument("output", type=_FILE)
+@click.option(
+    "--as-network", "flatten", is_flag=True, help="Write a framework as an ordinary network."
+)
+def convert(**options: Any) -> None:
+    """Write MODEL in the format that the suffix of OUTPUT gives."""
+    from services.cli import authoring
+
+    authoring.convert(**options)
+
+
+@weighbridge.command()
+@click.argument("modules", nargs=-1, required=True, type=_FILE)
+@_output
+@_repeated("each", "NAME=VALUE,VALUE", "Repeat each module for these values of its {NAME}.")
+@click.option("--prefer-first", is_flag=True, help="Settle a disagreement for the earlier file.")
+def merge(**options: Any) -> int:
+    """Merge models and modules into one, and list where they disagree."""
+    from services.cli import authoring
+
+    return authoring.merge(**options)
+
+
+@weighbridge.command()
+@click.argument("before", type=_FILE)
+@click.argument("after", type=_FILE)
+@_as_json
+def diff(**options: Any) -> None:
+    """List the differences between two models."""
+    from services.cli import authoring
+
+    authoring.diff(**options)
+
+
+@weighbridge.command()
+@click.argument("network", type=_FILE)
+@_output
+@_hypotheses
+@_repeated("indicator", "NODE", "Default: the network's tests, else its leaves.")
+def derive(**options: Any) -> None:
+    """Derive a framework from a causal NETWORK."""
+    from services.cli import authoring
+
+    authoring.derive(**options)
+
+
+@weighbridge.command()
+@click.argument("network", type=_FILE)
+@click.argument("framework", type=_FILE)
+@_as_json
+def compare(**options: Any) -> None:
+    """Compare the posteriors of a NETWORK and a FRAMEWORK, over combinations of findings."""
+    from services.cli import authoring
+
+    authoring.compare(**options)
 
 
 @weighbridge.command()

@@ -8,19 +8,18 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
-import orjson
 
 from services.cli.arguments import read_findings, read_settings
+from services.cli.files import print_json, print_notes, read_file
 from services.errors import InputError
-from services.formats.model_files import format_of, read_document
 from services.formats.scenarios import LONGEST_LINE, read_scenario
-from services.formats.text import MOST_MODEL_BYTES
 from services.reasoning.assessment import Assessor
+from services.reasoning.building import build_model
 from services.reasoning.conflict import report_conflict
 from services.reasoning.findings import Finding, combine
-from services.reasoning.inference import Inference
-from services.reasoning.model import Model, build_model
+from services.reasoning.model import Model
 from services.reasoning.question import pose
+from services.reasoning.survey import Survey
 
 CONFLICT = 1
 
@@ -28,7 +27,7 @@ CONFLICT = 1
 def rank(*, as_json: bool, scenarios: BinaryIO | None, **options: Any) -> int:
     if scenarios and not as_json:
         raise InputError("--scenarios prints JSON Lines, so it needs --json.")
-    model, settings, findings = _read(**options)
+    model, settings, findings = read_question(**options)
     question = pose(model.outline, settings)
     assessor = Assessor(model, question)
     if scenarios:
@@ -37,53 +36,62 @@ def rank(*, as_json: bool, scenarios: BinaryIO | None, **options: Any) -> int:
         assessment = assessor.assess(findings)
         status = CONFLICT if assessment["status"] == "conflict" else 0
         if as_json:
-            _print_json(assessment)
+            print_json(assessment)
         else:
             from services.cli.tables import assessment_table
 
             click.echo(assessment_table(model.outline, assessment))
-    _print_notes([*model.notes, *question.notes])
+    print_notes([*model.notes, *question.notes])
     return status
 
 
 def posteriors(*, as_json: bool, **options: Any) -> int:
-    model, settings, findings = _read(**options)
+    model, settings, findings = read_question(**options)
     # With no prior to place, this needs no hypothesis; but one that is named must be valid.
     asked = pose(model.outline, settings) if any(settings.values()) else None
-    inference = Inference(model, None, list(model.outline.nodes), asked.priors if asked else {})
-    evidence = combine(findings)
-    beliefs = inference.beliefs(evidence)
-    if beliefs is None:
-        answer = report_conflict(model, inference, evidence)
-    else:
-        answer = {name: inference.marginal(beliefs, name) for name in model.outline.nodes}
+    names = list(model.outline.nodes)
+    survey, evidence = Survey(model, (), names, asked.priors if asked else {}), combine(findings)
+    beliefs = survey.beliefs(evidence)
+    answer = survey.marginals(beliefs, names) if beliefs else report_conflict(survey, evidence)
 
     if as_json:
-        _print_json(answer)
+        print_json(answer)
     else:
         from services.cli.tables import conflict_text, posteriors_table
 
         click.echo(posteriors_table(model, answer) if beliefs else conflict_text(answer))
-    _print_notes([*model.notes, *(asked.notes if asked else ())])
+    print_notes([*model.notes, *(asked.notes if asked else ())])
     return 0 if beliefs else CONFLICT
 
 
-def _read(
+def audit(*, as_json: bool, **options: Any) -> None:
+    from services.cli.tables import audit_text
+    from services.reasoning.framework.audit import audit
+
+    model, settings, findings = read_question(**options)
+    found = audit(model, pose(model.outline, settings), findings)
+    if as_json:
+        print_json(found)
+    else:
+        click.echo(audit_text(model, found))
+    print_notes(model.notes)
+
+
+def read_question(
     *,
     model: Path,
     file_format: str | None,
-    hypothesis: str | None,
+    hypotheses: Sequence[str],
     findings: Sequence[str],
     likelihoods: Sequence[str],
+    reports: Sequence[str],
     tests: Sequence[str],
     prior: str | None,
     method: str | None,
 ) -> tuple[Model, dict[str, Any], list[Finding]]:
-    with model.open("rb") as file:
-        document = read_document(file.read(MOST_MODEL_BYTES + 1), file_format or format_of(model))
-    built = build_model({"name": click.format_filename(model.stem), **document})
-    settings = {**read_settings(built.outline, hypothesis, tests, prior), "method": method}
-    return built, settings, read_findings(built.outline, findings, likelihoods)
+    built = build_model(read_file(model, file_format))
+    settings = {**read_settings(built.outline, hypotheses or None, tests, prior), "method": method}
+    return built, settings, read_findings(built.outline, findings, likelihoods, reports)
 
 
 def _rank_scenarios(model: Model, assessor: Assessor, common: list[Finding], file: BinaryIO) -> int:
@@ -97,7 +105,7 @@ def _rank_scenarios(model: Model, assessor: Assessor, common: list[Finding], fil
         except InputError as error:
             raise InputError(f"Line {number} of the scenarios: {error}") from None
         statuses.add(assessment["status"])
-        _print_json(assessment if name is None else {"id": name, **assessment}, flush=interactive)
+        print_json(assessment if name is None else {"id": name, **assessment}, flush=interactive)
     if not statuses:
         raise InputError("There are no scenarios in the file.")
     sys.stdout.flush()
@@ -116,16 +124,3 @@ def _lines(file: BinaryIO) -> Iterator[bytes]:
         for line in lines:
             yield line
             progress.update(len(line))
-
-
-def _print_json(document: Any, *, flush: bool = True) -> None:
-    sys.stdout.buffer.write(orjson.dumps(document, option=orjson.OPT_APPEND_NEWLINE))
-    if flush:
-        sys.stdout.buffer.flush()
-
-
-def _print_notes(notes: Sequence[str], most: int = 5) -> None:
-    for note in notes[:most]:
-        click.echo(f"Note: {note}", err=True)
-    if len(notes) > most:
-        click.echo(f"Note: rows of {len(notes) - most} more nodes were rescaled.", err=True)

@@ -163,7 +163,7 @@ def _children(settings: Settings, listener: int) -> list[Child]:
                 *("--without-gossip", "--without-mingle", "--without-heartbeat"),
             ),
         )
-        for name in (queue.ASSESSMENTS, queue.JOBS)
+        for name in (queue.ASSESSMENTS, queue.JOBS, queue.LONG_JOBS)
     ]
     sweep = Child("sweep", (*celery, "workers.scheduler", "beat"))
     courier = Child("courier", (*_PYTHON, "workers.courier"))

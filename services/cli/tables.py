@@ -5,9 +5,10 @@ from typing import Any
 
 from tabulate import tabulate
 
+from services.reasoning.assessment import SEPARATE
 from services.reasoning.model import Model
 from services.reasoning.outline import Node, Outline
-from services.reasoning.wording import percents
+from services.reasoning.wording import percent, percents
 
 _ILLUSTRATIVE = "This model's probabilities are illustrative."
 _MOST_OUTCOMES = 4
@@ -25,6 +26,12 @@ def assessment_table(outline: Outline, assessment: Mapping[str, Any]) -> str:
     before, after = percents(assessment["prior"]), percents(posterior)
     rows = [(state, before[state], after[state]) for state in hypothesis.states]
     parts = [f"Hypothesis {_title(hypothesis)}", table(rows, ("State", "Prior", "Posterior"))]
+
+    others = {
+        name: each for name, each in assessment["posteriors"].items() if name != hypothesis.id
+    }
+    parts += [_beliefs(outline, others, "Other hypotheses")] if others else []
+    parts += [note for note in assessment["notes"] if note == SEPARATE]
 
     followed = hypothesis.positive or max(posterior, key=posterior.__getitem__)
     headers = ("#", "Test", assessment["method"], "Cost", f"P({hypothesis.id}={followed}) if")
@@ -46,14 +53,46 @@ def assessment_table(outline: Outline, assessment: Mapping[str, Any]) -> str:
     return "\n\n".join(parts + [_ILLUSTRATIVE] * assessment["model"]["illustrative"])
 
 
-def posteriors_table(model: Model, posteriors: Mapping[str, dict[str, float]]) -> str:
+def _beliefs(outline: Outline, posteriors: Mapping[str, dict[str, float]], heading: str) -> str:
     rows = [
-        ("" if place else _title(model.outline.nodes[name]), state, shown)
+        ("" if place else _title(outline.nodes[name]), state, shown)
         for name, posterior in posteriors.items()
         for place, (state, shown) in enumerate(percents(posterior).items())
     ]
-    text = table(rows, ("Node", "State", "Probability"))
-    return f"{text}\n\n{_ILLUSTRATIVE}" if model.illustrative else text
+    return table(rows, (heading, "State", "Probability"))
+
+
+def with_cautions(model: Model, *parts: str) -> str:
+    cautions = [SEPARATE] * model.outline.has_separate_hypotheses + [
+        _ILLUSTRATIVE
+    ] * model.illustrative
+    return "\n\n".join([*parts, *cautions])
+
+
+def posteriors_table(model: Model, posteriors: Mapping[str, dict[str, float]]) -> str:
+    return with_cautions(model, _beliefs(model.outline, posteriors, "Node"))
+
+
+def audit_text(model: Model, audit: Mapping[str, Any]) -> str:
+    favoured = audit["favoured"]
+    chance = percent(min(favoured["probability"], 1 - 1e-15))
+    rows = [
+        (
+            each["indicator"],
+            ", ".join(each["hypotheses"]),
+            "can rule a state out"
+            if each["likelihood_ratio"] is None
+            else f"{each['likelihood_ratio']:.4g}",
+            f"{'' if each['exact'] else 'at most '}{each['shift'] * 100:.1f} points",
+        )
+        for each in audit["impacts"]
+    ]
+    return with_cautions(
+        model,
+        f"Favoured: {favoured['hypothesis']}={favoured['state']}, at {chance}.",
+        "\n".join(f"- {remark['text']}" for remark in audit["remarks"]),
+        table(rows, ("Indicator", "Hypothesis", "Greatest ratio", "Greatest shift")),
+    )
 
 
 def conflict_text(assessment: Mapping[str, Any]) -> str:

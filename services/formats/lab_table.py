@@ -1,6 +1,5 @@
 """A lab's results as a table: a header, then a row for each result."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -9,7 +8,7 @@ from zoneinfo import ZoneInfo
 from services.errors import InputError, listed, quoted, within
 from services.formats import cells
 from services.formats.results import Result, Results, fault_at, refuse_if_too_many
-from services.formats.sheets import ROWS_ABOVE_HEADER, Cell, Sheet
+from services.formats.sheets import ROWS_ABOVE_HEADER, Cell, Sheet, squash
 
 HEADINGS = {
     "case": ("case", "case id", "case number", "case no", "case reference", "case ref"),
@@ -40,15 +39,11 @@ HEADINGS = {
 }
 
 
-def _squash(heading: Cell) -> str:
-    return re.sub(r"[\W_]", "", str(heading).casefold())
-
-
-_FIELDS = {_squash(heading): field for field, headings in HEADINGS.items() for heading in headings}
+_FIELDS = {squash(heading): field for field, headings in HEADINGS.items() for heading in headings}
 
 
 def _fields(row: Sequence[Cell]) -> list[str | None]:
-    return [_FIELDS.get(_squash(cell)) for cell in row]
+    return [_FIELDS.get(squash(cell)) for cell in row]
 
 
 def is_header(row: Sequence[Cell]) -> bool:

@@ -5,13 +5,22 @@ from pathlib import Path
 from typing import Any
 
 from schemas.fields import load
-from schemas.models import NetworkSchema
+from schemas.model_files import ModelFileSchema
 from services.errors import InputError, TooLargeError, listed, quoted
 from services.formats.text import MOST_MODEL_BYTES, decode
+from services.reasoning.authoring.keyed import address
 
 # Named, not imported: a command on a JSON model should not wait for the other parsers to load.
 _READERS = {"json": "json_text", "yaml": "yaml_text", "bif": "bif"}
-_SUFFIXES = {".json": "json", ".yaml": "yaml", ".yml": "yaml", ".bif": "bif"}
+_SUFFIXES = {
+    ".json": "json",
+    ".yaml": "yaml",
+    ".yml": "yaml",
+    ".bif": "bif",
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".xlsx": "xlsx",
+}
 
 
 def format_of(path: Path) -> str:
@@ -27,17 +36,31 @@ def read_document(content: bytes, file_format: str) -> dict[str, Any]:
     """The model in our own JSON form, with its numbers as they were written."""
     if len(content) > MOST_MODEL_BYTES:
         raise TooLargeError(f"The file is over the limit of {MOST_MODEL_BYTES // 2**20} MB.")
-    text = decode(content)
-    if not text.strip():
+    return check_document(_parse(content, file_format))
+
+
+def _parse(content: bytes, file_format: str) -> Any:
+    if not content.strip():
         raise InputError("The model file is empty.")
-    parsed = import_module(f"services.formats.{_READERS[file_format]}").parse(text)
+    if file_format in _READERS:
+        return import_module(f"services.formats.{_READERS[file_format]}").parse(decode(content))
+    from services.formats import matrix, sheets
+
+    if file_format == "xlsx":
+        return matrix.read(sheets.from_xlsx(content))
+    return matrix.read([sheets.from_csv(decode(content), matrix.is_header)])
+
+
+def check_document(parsed: Any) -> dict[str, Any]:
     if not isinstance(parsed, dict):
-        raise InputError("A model must be an object that has `nodes`.")
+        raise InputError("A model must be an object that has `nodes` or `hypotheses`.")
     try:
-        return dict(load(NetworkSchema(), parsed))
+        return dict(load(ModelFileSchema(), parsed))
     except InputError as error:
         for fault in error.faults:
             match fault.path:
-                case ("nodes", int(at), *_) if isinstance(node := parsed["nodes"][at], dict):
-                    fault.message = f"In node {quoted(node.get('id'))}: {fault.message}"
+                case (str(section), int(at), *_) if isinstance(entry := parsed[section][at], dict):
+                    fault.message = (
+                        f"In {address((section, str(entry.get('id'))))}: {fault.message}"
+                    )
         raise

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
@@ -9,13 +10,14 @@ from itertools import islice
 from typing import Any, NamedTuple
 from zipfile import ZipFile
 
-from services.errors import InputError, TooLargeError
+from services.errors import InputError, TooLargeError, quoted
 
 Cell = str | float | datetime
 Rows = Iterator[tuple[int, list[Cell]]]
 SEPARATORS = ",;\t|"
 ROWS_ABOVE_HEADER = 50
-MOST_COLUMNS = 256
+FORMULA_START = ("=", "+", "-", "@", "'")
+MOST_CELLS = 5_000_000
 MOST_UNPACKED_BYTES = 64 * 2**20
 
 
@@ -25,6 +27,11 @@ class Sheet(NamedTuple):
     name: str | None
     separator: str | None
     rows: Rows
+
+
+def squash(heading: Cell) -> str:
+    """Headings match whatever their letter case, spacing and punctuation."""
+    return re.sub(r"[\W_]", "", str(heading).casefold())
 
 
 def from_csv(text: str, is_header: Callable[[Sequence[Cell]], bool]) -> Sheet:
@@ -46,7 +53,11 @@ def _csv_rows(text: str, separator: str) -> Iterator[list[str]]:
     try:
         for row in reader:
             line = reader.line_num
-            yield row
+            # An apostrophe is how a CSV file says that a cell is text, not a formula.
+            yield [
+                c[1:] if c[:1] == "'" and c[1:].lstrip().startswith(FORMULA_START) else c
+                for c in row
+            ]
     except csv.Error as error:
         raise InputError(
             f"Not valid CSV from line {line + 1}: {error}. Check its quotes."
@@ -82,7 +93,17 @@ def from_xlsx(content: bytes) -> list[Sheet]:
 def _xlsx_rows(worksheet: Any) -> Rows:
     worksheet.reset_dimensions()  # Some programs record a wrong size, which would hide rows.
     rows = islice(worksheet.iter_rows(values_only=True), 2**20)
-    return _tidy(row[:MOST_COLUMNS] for row in rows)
+    cells = 0
+
+    def counted(row: Sequence[Any]) -> Sequence[Any]:
+        nonlocal cells
+        if (cells := cells + len(row)) > MOST_CELLS:
+            raise TooLargeError(
+                f"The sheet {quoted(worksheet.title)} spans over {MOST_CELLS:,} cells."
+            )
+        return row
+
+    return _tidy(map(counted, rows))
 
 
 def _tidy(rows: Iterable[Sequence[Any]]) -> Rows:

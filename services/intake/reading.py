@@ -7,18 +7,17 @@ from typing import Any
 from sqlalchemy import Connection, Select, select, update
 
 from services.access.roles import Caller
-from services.errors import InputError
+from services.errors import InputError, preserve
 from services.formats.result_files import read_results
 from services.intake.importing import import_results
 from services.intake.uploads import CHORES, MODEL, topic
-from services.models import revising
+from services.models import drafting, revising
 from services.runtime import Runtime
 from services.storage.chores import MOST_ATTEMPTS
 from services.storage.database import Database, Row
 from services.storage.queue import ASSESS, READ_UPLOAD
 from services.storage.tables import uploads
 
-MOST_FAULTS = 100
 Effect = Callable[[Connection], dict[str, Any]]
 
 
@@ -38,8 +37,8 @@ def read_upload(runtime: Runtime, upload_id: int, attempts: int) -> None:
             raise InputError(f"Reading it failed {attempts} times, or ran out of time or memory.")
         _finish(database, upload, _prepare(database, upload, changed_cases))
     except InputError as error:
-        faults = error.faults[:MOST_FAULTS]
-        _finish(database, upload, lambda _: {"faults": [(f.message, f.path) for f in faults]})
+        refusal = preserve(error)
+        _finish(database, upload, lambda _: refusal)
 
     runtime.cache.announce(topic(upload.token))
     for case_id in changed_cases:
@@ -59,10 +58,9 @@ def _prepare(database: Database, upload: Row, changed_cases: set[int]) -> Effect
     """Do the slow part now, while no lock is held."""
     caller = Caller(**upload.caller)
     if upload.kind == MODEL:
-        revision = revising.check(upload.name, upload.content, upload.options)
-        return lambda connection: revising.store(
-            database, connection, caller, upload.name, revision
-        )
+        draft = drafting.draft(database, caller.agency, upload.name, upload.content, upload.options)
+        revision = revising.check(draft, upload.options.get("message"))
+        return lambda connection: revising.store(database, connection, caller, draft, revision)
     results = read_results(upload.content, upload.options)
     return partial(import_results, caller, upload.name, results, upload.options, changed_cases)
 

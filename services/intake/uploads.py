@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import delete, insert, select
 
 from services.access.roles import Caller
-from services.errors import FaultsError, InputError, NotFoundError
+from services.errors import NotFoundError, revive
 from services.runtime import Runtime
 from services.storage.chores import Chores, soon
 from services.storage.clock import timestamp
@@ -63,7 +63,7 @@ def outcome(database: Database, caller: Caller, kind: str, token: str) -> dict[s
         raise NotFoundError("There is no such upload. Its outcome is kept for a day.")
     found: dict[str, Any] | None = row.outcome
     if found and "faults" in found:
-        raise FaultsError([InputError(message, *path) for message, path in found["faults"]])
+        raise revive(found)
     return found
 
 

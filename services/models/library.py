@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import orjson
 from cachetools import LRUCache, cached
 from sqlalchemy import Connection, Select, select
 
@@ -11,7 +12,16 @@ from services.storage.database import Database, Row
 from services.storage.paging import Page, page
 from services.storage.tables import models, revisions
 
-_DESCRIBED = ("revision", "digest", "illustrative", "notes", "created_at", "created_by")
+_DESCRIBED = (
+    "kind",
+    "message",
+    "revision",
+    "digest",
+    "illustrative",
+    "notes",
+    "created_at",
+    "created_by",
+)
 
 
 class Pin(NamedTuple):
@@ -43,13 +53,30 @@ def find(connection: Connection, agency: str, name: str, revision: int | None = 
     raise NotFoundError(f"There is no model {quoted(name)}. {suggestion(name, names)}", "model")
 
 
-def pin(connection: Connection, agency: str, name: str, revision: int | None = None) -> Pin:
+def pin(
+    connection: Connection,
+    agency: str,
+    name: str,
+    revision: int | None = None,
+    *,
+    or_module: bool = False,
+) -> Pin:
     """For a model named in a body, where its absence is bad input, not a missing page."""
     try:
         row = find(connection, agency, name, revision)
     except NotFoundError as error:
         raise InputError(error.message, *error.path) from None
+    if row.kind == "module" and not or_module:
+        raise InputError(f"{quoted(name)} is only a module. Merge it into a model first.", "model")
+    return pin_from(row)
+
+
+def pin_from(row: Row) -> Pin:
     return Pin(row.name, row.revision, row.digest)
+
+
+def document(connection: Connection, agency: str, pin: Pin) -> dict[str, Any]:
+    return dict(orjson.loads(stored(connection, agency, pin, "document")))
 
 
 def stored(connection: Connection, agency: str, pin: Pin, column: str) -> Any:

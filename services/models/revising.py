@@ -1,7 +1,6 @@
 """A worker's side of models: checking and storing a file, and loading a stored revision."""
 
 import hashlib
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,51 +10,67 @@ from cachetools import LRUCache, cached
 from sqlalchemy import Connection, insert, select, update
 
 from services.access.roles import Caller
-from services.formats.model_files import read_document
+from services.errors import ClashError, InputError
 from services.models import library
-from services.reasoning.inference import Inference
-from services.reasoning.model import Model, build_model
+from services.models.drafting import Draft
+from services.reasoning.authoring.keyed import to_keyed
+from services.reasoning.building import build_model
+from services.reasoning.model import Model
+from services.reasoning.survey import Survey
 from services.storage.clock import timestamp
 from services.storage.database import Database
 from services.storage.tables import models, revisions
 
 
 def _footprint(model: Model) -> int:
-    return sum(table.size + 100 for table in model.network.tables) + 10_000
+    return sum(table.size + 100 for part in model.parts for table in part.network.tables) + 10_000
 
 
 @cached(LRUCache(64_000_000, _footprint), key=lambda connection, agency, pin: pin)
 def load_model(connection: Connection, agency: str, pin: library.Pin) -> Model:
-    document = orjson.loads(library.stored(connection, agency, pin, "document"))
-    return replace(build_model(document), revision=pin.revision)
+    return replace(build_model(library.document(connection, agency, pin)), revision=pin.revision)
 
 
-def check(name: str, content: bytes, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Read a model file, and return the revision that it would make."""
-    document = {**read_document(content, options["format"]), "name": name}
-    document["illustrative"] = options.get("illustrative", document["illustrative"])
-    model = build_model(document)
-    hypothesis = model.outline.hypothesis
-    # Compiling now refuses a model that is too large before any case depends on it.
-    Inference(
-        model, hypothesis, [test.id for test in model.outline.choose_tests(None, hypothesis)], {}
-    )
-    canonical = rfc8785.dumps(document)
+def check(draft: Draft, message: str | None) -> dict[str, Any]:
+    """Return the revision that a draft would make. A module is checked only once it is merged."""
+    document, outline, notes = draft.document, {}, list(draft.notes)
+    if document["kind"] == "module":
+        to_keyed(document)
+    else:
+        try:
+            model = build_model(document)
+        except InputError as error:
+            if not draft.rebased:
+                raise
+            problem = f"With others' changes since your base revision, this is not valid. {error}"
+            raise ClashError(problem) from None
+        asked = () if model.outline.hypothesis is None else model.outline.choose_hypotheses(None)
+        # Compiling now refuses a model that is too large before any case depends on it.
+        Survey(model, asked, [test.id for test in model.outline.choose_tests(None, asked)], {})
+        outline, notes = model.outline.to_document(), [*notes, *model.notes]
     return {
-        "digest": hashlib.sha256(canonical).hexdigest(),
-        "document": canonical.decode(),
-        "outline": model.outline.to_document(),
-        "illustrative": model.illustrative,
-        "notes": model.notes,
+        **{field: document[field] for field in ("kind", "illustrative")},
+        "digest": hashlib.sha256(rfc8785.dumps(document)).hexdigest(),
+        "document": orjson.dumps(document).decode(),
+        "outline": outline,
+        "notes": notes,
+        "message": message,
     }
 
 
 def store(
-    database: Database, connection: Connection, caller: Caller, name: str, revision: dict[str, Any]
+    database: Database,
+    connection: Connection,
+    caller: Caller,
+    draft: Draft,
+    revision: dict[str, Any],
 ) -> dict[str, Any]:
+    name = draft.document["name"]
     named = {"agency": caller.agency, "name": name}
     connection.execute(database.insert(models).values(**named, revision=0).on_conflict_do_nothing())
     model = connection.execute(select(models).filter_by(**named).with_for_update()).one()
+    if draft.follows not in (None, model.revision):
+        raise ClashError("The model changed while the edit was being checked. Send it again.")
     created = (
         model.revision == 0
         or library.find(connection, caller.agency, name).digest != revision["digest"]

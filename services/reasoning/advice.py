@@ -13,22 +13,27 @@ from services.reasoning.thresholds import Standing
 _ROUNDING = 1e-15
 
 
+def entropy(posterior: Sequence[float]) -> float:
+    """In the hypothesis's own base, so that it runs from 0 to 1."""
+    return -sum([p * log(p) for p in posterior if p > 0]) / log(len(posterior))
+
+
 def advise(
     question: Question,
-    posterior: Sequence[float],
+    posteriors: Mapping[str, Mapping[str, float]],
     ranking: Sequence[Mapping[str, Any]],
     available: Availability,
     standings: Sequence[Standing],
 ) -> dict[str, Any]:
     if not any(standing.crossers for standing in standings):
         for threshold, _, reached, _ in standings:
-            if reached and threshold.node == question.hypothesis:
+            if reached and threshold.node in question.hypotheses:
                 reason = (
                     f"The case is past {_name(threshold)}; no single result could bring it back."
                 )
                 return _advice("stop", reason)
 
-    uncertainty = -sum([p * log(p) for p in posterior if p > 0]) / log(len(posterior))
+    uncertainty = sum([entropy(list(posterior.values())) for posterior in posteriors.values()])
     floor = max(question.min_gain, _ROUNDING) * uncertainty
     too_dear = []
     for entry in ranking:
@@ -42,7 +47,7 @@ def advise(
             continue
         reason = (
             f"{quoted(test)} is expected to remove {min(gain / uncertainty, 1) * 100:.3g}% of the "
-            f"remaining uncertainty about {quoted(question.hypothesis)}."
+            f"remaining uncertainty about {listed(question.hypotheses)}."
             if informs
             else f"A result of {quoted(test)} could cross {_name(crossed[0])}."
         )
@@ -55,7 +60,7 @@ def advise(
     elif not ranking:
         reason = "No test is open."
     elif uncertainty == 0:
-        reason = f"Under this model, the state of {quoted(question.hypothesis)} is certain."
+        reason = f"Under this model, the state of {listed(question.hypotheses)} is certain."
     else:
         reason = (
             f"No single open test is expected to remove more than {question.min_gain * 100:g}% of "

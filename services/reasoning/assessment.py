@@ -7,26 +7,33 @@ from services import __version__
 from services.reasoning.advice import advise
 from services.reasoning.availability import availability
 from services.reasoning.conflict import report_conflict
-from services.reasoning.engine.propagator import Beliefs
 from services.reasoning.findings import Evidence, Finding, combine
 from services.reasoning.inference import Inference
 from services.reasoning.model import Model
-from services.reasoning.outline import Test
 from services.reasoning.question import Question
-from services.reasoning.ranking import METHODS, Situation, best_first
+from services.reasoning.ranking import rank
+from services.reasoning.survey import Survey
 from services.reasoning.thresholds import standings
+
+SEPARATE = (
+    "Separate hypotheses are each weighed alone: they never explain each other away, and their "
+    "probabilities need not sum to 1."
+)
 
 
 class Assessor:
     """Answers one question about one model, for any number of sets of findings."""
 
     def __init__(self, model: Model, question: Question) -> None:
-        self._model, self._question = model, question
-        self._hypothesis = model.outline.nodes[question.hypothesis]
-        self._targets = question.targets(question.hypothesis)
-        self.inference = Inference(model, question.hypothesis, self._targets, question.priors)
+        self.model, self.question = model, question
+        outline, asked = model.outline, question.hypotheses
+        self._reported = [
+            n for n in dict.fromkeys([*outline.hypotheses, *question.watch]) if n not in asked
+        ]
+        self.survey = Survey(model, asked, question.targets, question.priors)
         self._heading = {
             "hypothesis": question.hypothesis,
+            **({"hypotheses": list(asked)} if len(asked) > 1 else {}),
             "method": question.method,
             "model": {
                 "name": model.name,
@@ -34,80 +41,50 @@ class Assessor:
                 "illustrative": model.illustrative,
             },
             "engine": __version__,
-            "prior": self._prior(),
+            "prior": prior_of(model, question, question.hypothesis),
             "unmatched": [],
-            "notes": question.notes,
+            "notes": [*question.notes, *[SEPARATE] * outline.has_separate_hypotheses],
         }
 
     def assess(self, findings: Sequence[Finding]) -> dict[str, Any]:
-        model, question = self._model, self._question
+        model, question, survey = self.model, self.question, self.survey
         evidence = combine(findings)
-        beliefs = self.inference.beliefs(evidence)
+        beliefs = survey.beliefs(evidence)
         if beliefs is None:
-            return {
-                "status": None,
-                **self._heading,
-                **report_conflict(model, self.inference, evidence),
-            }
+            return {"status": None, **self._heading, **report_conflict(survey, evidence)}
 
-        posterior = beliefs.posterior.tolist()
-        posteriors = {
-            question.hypothesis: dict(zip(self._hypothesis.states, posterior, strict=True))
+        nodes = model.outline.nodes
+        asked = {
+            name: dict(zip(nodes[name].states, each.posterior.tolist(), strict=True))
+            for name, each in zip(question.hypotheses, beliefs, strict=False)
         }
-        for name in question.watch:
-            if name != question.hypothesis:
-                posteriors[name] = self.inference.marginal(beliefs, name)
-
-        available = availability(model.outline, question, findings)
-        ranking = self._rank(evidence, beliefs, available.open)
-        to_come = [test.id for test in available.open] + available.ordered
-        standing = standings(model, question, evidence, to_come)
-        return {
+        assessment: dict[str, Any] = {
             "status": "ok",
             **self._heading,
-            "posteriors": posteriors,
-            "ranking": ranking,
-            "thresholds": [
-                {**threshold._asdict(), "current": current, "reached": reached}
-                for threshold, current, reached, _ in standing
-            ],
-            "advice": advise(question, posterior, ranking, available, standing),
+            "posteriors": asked | survey.marginals(beliefs, self._reported),
         }
+        if model.outline.is_framework:
+            unobserved = [name for name in model.outline.indicators if name not in evidence.states]
+            assessment["forecasts"] = survey.marginals(beliefs, unobserved)
 
-    def _prior(self) -> dict[str, float]:
-        model, question, hypothesis = self._model, self._question, self._hypothesis
-        if hypothesis.id in question.priors:
-            return dict(question.priors[hypothesis.id])
-        prior = model.network.tables[model.outline.position[hypothesis.id]]
-        if hypothesis.parents:
-            beliefs = Inference(model, hypothesis.id, (), question.priors).beliefs(Evidence())
-            assert beliefs is not None
-            prior = beliefs.posterior
-        return dict(zip(hypothesis.states, prior.tolist(), strict=True))
+        available = availability(model.outline, question, findings)
+        ranking = assessment["ranking"] = rank(survey, question, evidence, beliefs, available.open)
+        standing = standings(survey, question, evidence, available)
+        assessment["thresholds"] = [
+            {**threshold._asdict(), "current": current, "reached": reached}
+            for threshold, current, reached, _ in standing
+        ]
+        assessment["advice"] = advise(question, asked, ranking, available, standing)
+        return assessment
 
-    def _rank(
-        self, evidence: Evidence, beliefs: Beliefs, tests: Sequence[Test]
-    ) -> list[dict[str, Any]]:
-        nodes = [self._model.outline.nodes[test.id] for test in tests]
-        gains = dict(zip(self._targets, beliefs.gains.tolist(), strict=True))
-        situation = Situation(self.inference, evidence, beliefs, self._hypothesis, nodes, gains)
-        scores = METHODS[self._question.method](situation)
 
-        rows, states, entries = beliefs.outcomes.tolist(), self._hypothesis.states, []
-        for test, node, score in zip(tests, nodes, scores, strict=True):
-            outcomes = {}
-            for row, outcome in enumerate(node.states, self.inference.rows[test.id].start):
-                probability = rows[row].pop(0)
-                posterior = dict(zip(states, rows[row])) if probability else None  # noqa: B905
-                outcomes[outcome] = {"probability": probability, "posterior": posterior}
-            entry = {
-                "test": test.id,
-                "score": score,
-                "information_gain": gains[test.id],
-                "cost": test.cost,
-                "outcomes": outcomes,
-            }
-            if isinstance(score, str):
-                entry.update(score=None, reason=score)
-            entries.append(entry)
-        return best_first(entries)
+def prior_of(model: Model, question: Question, name: str) -> dict[str, float]:
+    if name in question.priors:
+        return dict(question.priors[name])
+    part = model.part_of(name)
+    prior = part.table(name)
+    if part.outline.nodes[name].parents:
+        beliefs = Inference(part, name, (), question.priors).beliefs(Evidence())
+        assert beliefs is not None
+        prior = beliefs.posterior
+    return dict(zip(part.outline.nodes[name].states, prior.tolist(), strict=True))

@@ -11,6 +11,7 @@ from services.reasoning.question import Question
 
 class Availability(NamedTuple):
     statuses: dict[str, str]
+    begun: set[str]
     open: list[Test]
     ordered: list[str]
     budget_left: float
@@ -19,7 +20,7 @@ class Availability(NamedTuple):
 def availability(outline: Outline, question: Question, findings: Sequence[Finding]) -> Availability:
     statuses = {test.id: "open" for test in question.tests} | dict(question.statuses)
     statuses.update({finding.node: "done" for finding in findings if not finding.keep_open})
-    begun = {finding.node for finding in findings}
+    begun = {finding.node for finding in findings if finding.source is None}
     begun.update(
         [test for test, status in question.statuses.items() if status in ("ordered", "done")]
     )
@@ -34,6 +35,7 @@ def availability(outline: Outline, question: Question, findings: Sequence[Findin
         budget_left = question.budget * (1 + 1e-12) - spent
     return Availability(
         statuses,
+        begun,
         [test for test in question.tests if statuses[test.id] == "open"],
         [test.id for test in question.tests if statuses[test.id] == "ordered"],
         budget_left,

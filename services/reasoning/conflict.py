@@ -4,12 +4,11 @@ from typing import Any
 
 from services.reasoning.advice import advise_on_conflict
 from services.reasoning.findings import Evidence
-from services.reasoning.inference import Inference
-from services.reasoning.model import Model
+from services.reasoning.survey import Survey
 
 
-def report_conflict(model: Model, inference: Inference, evidence: Evidence) -> dict[str, Any]:
-    nodes = minimal_conflict(model, inference, evidence)
+def report_conflict(survey: Survey, evidence: Evidence) -> dict[str, Any]:
+    nodes = minimal_conflict(survey, evidence)
     return {
         "status": "conflict",
         "posteriors": None,
@@ -19,13 +18,13 @@ def report_conflict(model: Model, inference: Inference, evidence: Evidence) -> d
     }
 
 
-def minimal_conflict(model: Model, inference: Inference, evidence: Evidence) -> list[str]:
+def minimal_conflict(survey: Survey, evidence: Evidence) -> list[str]:
     """The nodes of one minimal clash, in model order. The evidence must be impossible."""
     if evidence.clashes:
-        return [min(evidence.clashes, key=model.outline.position.__getitem__)]
+        return [min(evidence.clashes, key=survey.model.outline.position.__getitem__)]
 
     def impossible(nodes: list[str]) -> bool:
-        return inference.beliefs(evidence.on(nodes)) is None
+        return survey.beliefs(evidence.on(set(nodes))) is None
 
     def needed(kept: list[str], suspects: list[str]) -> list[str]:
         """The fewest suspects that clash beside `kept`, which alone does not; found by halving."""
@@ -40,4 +39,4 @@ def minimal_conflict(model: Model, inference: Inference, evidence: Evidence) -> 
         return needed(kept + from_second, first) + from_second
 
     found = evidence.states.keys() | evidence.likelihoods.keys()
-    return needed([], sorted(found, key=model.outline.position.__getitem__))
+    return needed([], sorted(found, key=survey.model.outline.position.__getitem__))

@@ -1,6 +1,6 @@
 """Findings, and the rules that decide when they count once, multiply or clash."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf, isclose, log
 from typing import NamedTuple
@@ -15,6 +15,7 @@ class Finding(NamedTuple):
     result: str | Mapping[str, float] | None
     run: str | None = None
     keep_open: bool = False
+    source: str | None = None  # Who said so, if it is a report and not a test's result.
 
 
 def read_finding(
@@ -41,26 +42,26 @@ class Evidence:
     likelihoods: dict[str, list[Sequence[float]]] = field(default_factory=dict)
     clashes: list[str] = field(default_factory=list)
 
-    def on(self, nodes: Collection[str]) -> "Evidence":
+    def on(self, nodes: Container[str]) -> "Evidence":
         return Evidence(
-            {node: self.states[node] for node in nodes if node in self.states},
-            {node: self.likelihoods[node] for node in nodes if node in self.likelihoods},
+            {node: state for node, state in self.states.items() if node in nodes},
+            {node: runs for node, runs in self.likelihoods.items() if node in nodes},
         )
 
 
 def combine(findings: Iterable[Finding]) -> Evidence:
     evidence = Evidence()
-    runs: dict[tuple[str, str | None], Sequence[float]] = {}
-    for node, result, run, _ in findings:
+    runs: dict[tuple[str, str | None, str | None], Sequence[float]] = {}
+    for node, result, run, _, source in findings:
         if result is None:
             continue
         if isinstance(result, str):
             agrees = evidence.states.setdefault(node, result) == result
-        elif (node, run) in runs:
-            agrees = _proportional(runs[node, run], list(result.values()))
+        elif (node, run, source) in runs:
+            agrees = _proportional(runs[node, run, source], list(result.values()))
         else:
-            runs[node, run] = list(result.values())
-            evidence.likelihoods.setdefault(node, []).append(runs[node, run])
+            runs[node, run, source] = list(result.values())
+            evidence.likelihoods.setdefault(node, []).append(runs[node, run, source])
             agrees = True
         if not agrees:
             evidence.clashes.append(node)

@@ -8,7 +8,7 @@ from services.reasoning.engine.network import Network
 from services.reasoning.engine.program import MOST_ENTRIES
 from services.reasoning.engine.propagator import Beliefs, Propagator
 from services.reasoning.findings import Evidence
-from services.reasoning.model import Model
+from services.reasoning.model import Part
 
 # What a compiled question takes besides its tables, in entries: it bounds how many are kept.
 _OVERHEAD = 50_000
@@ -30,19 +30,20 @@ class Inference:
 
     def __init__(
         self,
-        model: Model,
+        part: Part,
         hypothesis: str | None,
         targets: Sequence[str],
         priors: Mapping[str, Mapping[str, float]],
     ) -> None:
-        position = self._position = model.outline.position
-        self._slots = model.slots
+        position = self._position = part.outline.position
+        self._slots = part.slots
+        priors = {name: prior for name, prior in priors.items() if name in position}
         # A prior enters as a likelihood on a flat root, so cases with different priors share one
         # compiled tree.
         self._priors = [x for name, p in priors.items() for x in (position[name], *p.values())]
         roots = self._roots = frozenset(position[name] for name in priors)
         focus = None if hypothesis is None else position[hypothesis]
-        self._question = (model.network, roots, focus, tuple(position[name] for name in targets))
+        self._question = (part.network, roots, focus, tuple(position[name] for name in targets))
         self._propagator = _compile(*self._question, roots)
         self._covered = {name for name, at in position.items() if at in self._propagator.covered}
 
@@ -74,7 +75,3 @@ class Inference:
             weights,
             [slots[name][state] for name, state in assumed.items()] if assumed else (),
         )
-
-    def marginal(self, beliefs: Beliefs, target: str) -> dict[str, float]:
-        probabilities = beliefs.outcomes[self.rows[target], 0].tolist()
-        return dict(zip(self._slots[target], probabilities, strict=True))

@@ -1,34 +1,29 @@
-"""Builds a model from its document, refusing anything that is not a Bayesian network."""
+"""A model, ready to reason with."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
-from math import prod
-from typing import Any
 
-import numpy as np
-
-from services.errors import InputError, TooLargeError, quoted, suggestion, within
 from services.reasoning.engine.network import Floats, Network
 from services.reasoning.outline import Node, Outline
-from services.reasoning.probabilities import rescale_rows
-
-MOST_NODES = 100_000
-MOST_PARENTS = 32
-POSITIVE_WORDS = frozenset({"true", "yes", "positive", "present", "1"})
-NEGATIVE_WORDS = frozenset({"false", "no", "negative", "absent", "0"})
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    name: str
-    illustrative: bool
+class Part:
+    """One Bayesian network, with its names."""
+
     outline: Outline
     network: Network
-    notes: Sequence[str]
-    revision: int | None = None
+
+    @classmethod
+    def of(cls, nodes: Mapping[str, Node], tables: Sequence[Floats]) -> "Part":
+        outline = Outline(nodes)
+        position = outline.position
+        parents = tuple([tuple([position[name] for name in n.parents]) for n in nodes.values()])
+        return cls(outline, Network(parents, tuple(tables)))
+
+    def table(self, name: str) -> Floats:
+        return self.network.tables[self.outline.position[name]]
 
     @cached_property
     def slots(self) -> dict[str, dict[str, int]]:
@@ -41,121 +36,26 @@ class Model:
         }
 
 
-def build_model(document: Mapping[str, Any]) -> Model:
-    """`document` has the shape that `schemas.models.NetworkSchema` loads."""
-    entries = document["nodes"]
-    if len(entries) > MOST_NODES:
-        raise TooLargeError(
-            f"There are {len(entries):,} nodes; the limit is {MOST_NODES:,}.", "nodes"
-        )
-    nodes: dict[str, Node] = {}
-    for index, entry in enumerate(entries):
-        with within("nodes", index):
-            if entry["id"] in nodes:
-                raise InputError(f"Node {quoted(entry['id'])} is defined twice.", "id")
-            nodes[entry["id"]] = _build_node(entry)
-    _check_arcs(nodes)
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A network is one part. A framework has one for each group of hypotheses that are joined.
 
-    tables, notes = [], []
-    for index, (node, entry) in enumerate(zip(nodes.values(), entries, strict=True)):
-        with within("nodes", index, "table"):
-            table, note = _build_table(node, [nodes[name] for name in node.parents], entry["table"])
-        tables.append(table)
-        notes += [note] if note else []
+    There, an indicator's id names its intermediate variable in every part that it is linked to,
+    so a finding enters each of those parts, and none twice.
+    """
 
-    outline = _build_outline(nodes, document)
-    parents = tuple(tuple(outline.position[name] for name in n.parents) for n in nodes.values())
-    network = Network(parents, tuple(tables))
-    return Model(document["name"], document.get("illustrative", True), outline, network, notes)
+    name: str
+    illustrative: bool
+    outline: Outline
+    parts: Sequence[Part]
+    notes: Sequence[str]
+    revision: int | None = None
 
+    def part_of(self, name: str) -> Part:
+        return next(part for part in self.parts if name in part.outline.nodes)
 
-def _refuse_repeats(node: str, names: Iterable[str], field: str) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise InputError(f"Node {quoted(node)} lists {quoted(name)} twice.", field)
-
-
-def _build_node(entry: Mapping[str, Any]) -> Node:
-    node = Node(
-        entry["id"], tuple(entry["states"]), tuple(entry.get("parents", ())), entry.get("label")
-    )
-    _refuse_repeats(node.id, node.states, "states")
-    _refuse_repeats(node.id, node.parents, "parents")
-    if len(node.parents) > MOST_PARENTS:
-        raise TooLargeError(
-            f"Node {quoted(node.id)} has {len(node.parents)} parents; the limit is {MOST_PARENTS}.",
-            "parents",
-        )
-
-    named = {}
-    for sign in ("positive", "negative"):
-        if sign in entry:
-            with within(sign):
-                named[sign] = node.state(entry[sign])
-    unnamed = [state for state in node.states if state not in named.values()]
-    if len(unnamed) + len(named) > len(node.states):
-        raise InputError(f"Node {quoted(node.id)} has one state as both positive and negative.")
-
-    def recognise(words: frozenset[str]) -> str | None:
-        is_the_other_of_two = len(named) == len(unnamed) == 1
-        found = [state for state in unnamed if is_the_other_of_two or state.casefold() in words]
-        return found[0] if len(found) == 1 else None
-
-    return node._replace(
-        positive=named.get("positive") or recognise(POSITIVE_WORDS),
-        negative=named.get("negative") or recognise(NEGATIVE_WORDS),
-    )
-
-
-def _check_arcs(nodes: Mapping[str, Node]) -> None:
-    for index, node in enumerate(nodes.values()):
-        for parent in node.parents:
-            if parent not in nodes:
-                raise InputError(
-                    f"Node {quoted(node.id)} has a parent {quoted(parent)} that is not defined. "
-                    + suggestion(parent, (name for name in nodes if name != node.id)),
-                    *("nodes", index, "parents"),
-                )
-    try:
-        TopologicalSorter({node.id: node.parents for node in nodes.values()}).prepare()
-    except CycleError as error:
-        cycle = " -> ".join(map(quoted, error.args[1][:30]))
-        raise InputError(f"The arcs form a cycle: {cycle}.", "nodes") from None
-
-
-def _build_table(node: Node, parents: list[Node], rows: Any) -> tuple[Floats, str | None]:
-    shape = [len(parent.states) for parent in parents]
-
-    def describe(row: int) -> str:
-        places = list(map(int, np.unravel_index(row, shape))) if parents else []
-        given = ", ".join(f"{p.id}={p.states[at]}" for p, at in zip(parents, places, strict=True))
-        return f"Row {row + 1}{f' ({given})' if given else ''} of node {quoted(node.id)}"
-
-    if len(rows) != prod(shape):
-        raise InputError(
-            f"The table of node {quoted(node.id)} has {len(rows):,} rows but needs "
-            f"{prod(shape):,}: one for each combination of its parents' states."
-        )
-    for index, row in enumerate(rows):
-        if len(row) != len(node.states):
-            raise InputError(
-                f"{describe(index)} has {len(row)} numbers but needs {len(node.states)}: "
-                "one for each state.",
-                index,
-            )
-    table, note = rescale_rows(np.asarray(rows, np.float64), describe)
-    return table.reshape(*shape, -1), note
-
-
-def _build_outline(nodes: Mapping[str, Node], document: Mapping[str, Any]) -> Outline:
-    outline = Outline(nodes, document.get("hypothesis"), None, document.get("exclusive", []))
-    if outline.hypothesis is not None:
-        with within("hypothesis"):
-            outline.choose_hypothesis(None)
-    for index, rivals in enumerate(outline.exclusive):
-        with within("exclusive", index):
-            outline.choose_tests([{"id": name} for name in rivals], outline.hypothesis)
-    if "tests" not in document:
-        return outline
-    with within("tests"):
-        return replace(outline, tests=outline.choose_tests(document["tests"], outline.hypothesis))
+    @property
+    def network(self) -> Network:
+        """Only for a model of one part."""
+        [part] = self.parts
+        return part.network

@@ -1,14 +1,15 @@
 """A model's names without its numbers: enough to check a finding, and cheap to load."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from math import isfinite
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from services.errors import InputError, listed, quoted, suggestion, within
 
 DEFAULT_COST = 1.0
+Value = TypeVar("Value")
 
 
 class Test(NamedTuple):
@@ -34,35 +35,47 @@ class Node(NamedTuple):
         advice = f"It could be any of {listed(alike)}." if alike else suggestion(name, self.states)
         raise InputError(f"Node {quoted(self.id)} has no state {quoted(name)}. {advice}")
 
-    def weights(self, given: Mapping[str, float]) -> dict[str, float]:
-        """A number for every state, in the model's order and spelling."""
-        weights: dict[str, float] = {}
-        for name, weight in given.items():
+    def by_state(self, given: Mapping[str, Value]) -> dict[str, Value]:
+        """A value for every state, in the model's order and spelling."""
+        values: dict[str, Value] = {}
+        for name, value in given.items():
             state = self.state(name)
-            if state in weights:
+            if state in values:
                 raise InputError(f"State {quoted(state)} of node {quoted(self.id)} is given twice.")
+            values[state] = value
+        if missing := [state for state in self.states if state not in values]:
+            raise InputError(
+                f"Every state of node {quoted(self.id)} needs a number; "
+                f"there is none for {listed(missing)}."
+            )
+        return {state: values[state] for state in self.states}
+
+    def weights(self, given: Mapping[str, float]) -> dict[str, float]:
+        weights = {state: float(weight) for state, weight in self.by_state(given).items()}
+        for state, weight in weights.items():
             if not isfinite(weight) or weight < 0:
                 raise InputError(
                     f"State {quoted(state)} of node {quoted(self.id)} needs a finite number "
                     f"that is not negative, not {weight}."
                 )
-            weights[state] = float(weight)
-        if missing := [state for state in self.states if state not in weights]:
-            raise InputError(
-                f"Every state of node {quoted(self.id)} needs a number; "
-                f"there is none for {listed(missing)}."
-            )
         if not any(weights.values()):
             raise InputError(f"The numbers for node {quoted(self.id)} are all zero.")
-        return {state: weights[state] for state in self.states}
+        return weights
 
 
 @dataclass(frozen=True, eq=False)
 class Outline:
     nodes: Mapping[str, Node]
-    hypothesis: str | None = None
+    hypothesis: str | Sequence[str] | None = None
     tests: Sequence[Test] | None = None
     exclusive: Sequence[Sequence[str]] = ()
+    sources: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    scale: Mapping[str, Any] = field(default_factory=dict)
+    # Only a framework has these. A sub-hypothesis is both a hypothesis and an indicator.
+    hypotheses: Sequence[str] = ()
+    indicators: Sequence[str] = ()
+    rivals: Sequence[Sequence[str]] = ()
+    has_separate_hypotheses: bool = False
 
     @cached_property
     def position(self) -> dict[str, int]:
@@ -78,20 +91,31 @@ class Outline:
             raise InputError(f"There is no node {quoted(name)}. {suggestion(name, self.nodes)}")
         return self.nodes[name]
 
-    def choose_hypothesis(self, name: str | None) -> Node:
-        name = self.hypothesis if name is None else name
-        if name is None:
+    @property
+    def is_framework(self) -> bool:
+        return bool(self.hypotheses)
+
+    def choose_hypotheses(self, given: str | Sequence[str] | None) -> tuple[str, ...]:
+        given = self.hypothesis if given is None else given
+        if given is None:
             roots = (node.id for node in self.nodes.values() if not node.parents)
             raise InputError(
                 f"The model names no hypothesis; name one. Its roots: {listed(roots)}."
             )
-        node = self.node(name)
-        if len(node.states) < 2:
-            raise InputError(f"Node {quoted(name)} has one state; a hypothesis needs two or more.")
-        return node
+        names = tuple(dict.fromkeys([given] if isinstance(given, str) else given))
+        for name in names:
+            if len(self.node(name).states) < 2:
+                raise InputError(
+                    f"Node {quoted(name)} has one state; a hypothesis needs two or more."
+                )
+            if self.is_framework and name not in self.hypotheses:
+                raise InputError(
+                    f"{quoted(name)} is an indicator. Choose from {listed(self.hypotheses)}."
+                )
+        return names
 
     def choose_tests(
-        self, given: Iterable[Mapping[str, Any]] | None, hypothesis: str | None
+        self, given: Iterable[Mapping[str, Any]] | None, hypotheses: Sequence[str]
     ) -> tuple[Test, ...]:
         """The tests given, else the model's, else its leaves; always in the order of the nodes."""
         costs = dict.fromkeys(self.leaves, DEFAULT_COST) if self.tests is None else dict(self.tests)
@@ -100,28 +124,26 @@ class Outline:
             for index, test in enumerate(given):
                 with within(index):
                     name = self.node(test["id"]).id
-                    if name == hypothesis:
+                    if name in hypotheses:
                         raise InputError(f"{quoted(name)} is the hypothesis, so it is not a test.")
                     if name in costs:
                         raise InputError(f"Test {quoted(name)} is listed twice.")
                 costs[name] = test.get("cost", model_costs.get(name, DEFAULT_COST))
-        names = sorted(costs.keys() - {hypothesis}, key=self.position.__getitem__)
+        names = sorted(costs.keys() - set(hypotheses), key=self.position.__getitem__)
         return tuple(Test(name, costs[name]) for name in names)
 
     def to_document(self) -> dict[str, Any]:
         return {
+            **{each.name: getattr(self, each.name) for each in fields(self)},
             "nodes": [node._asdict() for node in self.nodes.values()],
-            "hypothesis": self.hypothesis,
             "tests": None if self.tests is None else [test._asdict() for test in self.tests],
-            "exclusive": self.exclusive,
         }
 
     @classmethod
     def from_document(cls, document: Mapping[str, Any]) -> "Outline":
         tests = document["tests"]
-        return cls(
-            {node["id"]: Node(**node) for node in document["nodes"]},
-            document["hypothesis"],
-            None if tests is None else [Test(**test) for test in tests],
-            document["exclusive"],
-        )
+        members: dict[str, Any] = {
+            "nodes": {node["id"]: Node(**node) for node in document["nodes"]},
+            "tests": None if tests is None else [Test(**test) for test in tests],
+        }
+        return cls(**{**document, **members})

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from services.errors import InputError, quoted, within
 from services.reasoning.outline import Outline, Test
-from services.reasoning.probabilities import rescale_rows
+from services.reasoning.typed import summing_to_one
 from services.vocabulary import METHODS
 
 DEFAULT_MIN_GAIN = 0.001
@@ -27,7 +26,7 @@ class Threshold(NamedTuple):
 
 @dataclass(frozen=True)
 class Question:
-    hypothesis: str
+    hypotheses: Sequence[str]
     tests: Sequence[Test]
     method: str = METHODS[0]
     priors: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
@@ -38,10 +37,15 @@ class Question:
     statuses: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
 
-    def targets(self, focus: str) -> list[str]:
-        """The nodes to report beside `focus`. Closed tests stay, so one tree serves the case."""
-        names = dict.fromkeys([*(test.id for test in self.tests), *self.watch])
-        return [name for name in names if name != focus]
+    @property
+    def hypothesis(self) -> str:
+        """The one whose posterior each outcome shows."""
+        return self.hypotheses[0]
+
+    @cached_property
+    def targets(self) -> list[str]:
+        """Closed tests stay among them, so that one compiled tree serves the whole case."""
+        return list(dict.fromkeys([*(test.id for test in self.tests), *self.watch]))
 
 
 def pose(outline: Outline, settings: Mapping[str, Any]) -> Question:
@@ -51,40 +55,41 @@ def pose(outline: Outline, settings: Mapping[str, Any]) -> Question:
     """
     given = {name: value for name, value in settings.items() if value is not None}
     with within("hypothesis"):
-        hypothesis = outline.choose_hypothesis(given.get("hypothesis")).id
+        hypotheses = outline.choose_hypotheses(given.get("hypothesis"))
     with within("tests"):
-        tests = outline.choose_tests(given.get("tests"), hypothesis)
+        tests = outline.choose_tests(given.get("tests"), hypotheses)
     with within("watch"):
         watch = [outline.node(name).id for name in given.get("watch", ())]
 
     thresholds = []
     for index, entry in enumerate(given.get("thresholds", ())):
         with within("thresholds", index):
+            outline.choose_hypotheses(entry["node"])
             state = outline.node(entry["node"]).state(entry["state"])
         thresholds.append(Threshold(entry["node"], state, entry["probability"]))
 
     priors, notes = {}, []
     for name, prior in given.get("priors", {}).items():
         with within("prior"):
-            priors[name], note = _read_prior(outline, name, prior)
-        notes += [note] if note else []
-        if name != hypothesis:
+            priors[name], rescaled = _read_prior(outline, name, prior)
+        notes += rescaled
+        if name not in hypotheses:
             notes.append(f"The case's own prior for {quoted(name)} still applies.")
 
     plain = {name: given[name] for name in ("method", "min_gain", "budget") if name in given}
     return Question(
-        hypothesis, tests, priors=priors, watch=watch, thresholds=thresholds, notes=notes, **plain
+        hypotheses, tests, priors=priors, watch=watch, thresholds=thresholds, notes=notes, **plain
     )
 
 
 def _read_prior(
     outline: Outline, name: str, prior: Mapping[str, float]
-) -> tuple[dict[str, float], str | None]:
+) -> tuple[dict[str, float], list[str]]:
     node = outline.node(name)
-    if node.parents:
+    if node.parents or (outline.is_framework and name not in outline.hypotheses):
         raise InputError(
             f"Node {quoted(name)} has parents, so its prior follows from them and cannot be set."
         )
-    row = np.array([list(node.weights(prior).values())])
-    row, note = rescale_rows(row, lambda _: f"The prior of {quoted(name)}")
-    return dict(zip(node.states, row[0].tolist(), strict=True)), note
+    notes: list[str] = []
+    row = summing_to_one(list(node.weights(prior).values()), notes, f"The prior of {quoted(name)}")
+    return dict(zip(node.states, row, strict=True)), notes

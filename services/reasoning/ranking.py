@@ -7,7 +7,9 @@ from services.errors import quoted
 from services.reasoning.engine.propagator import Beliefs
 from services.reasoning.findings import Evidence
 from services.reasoning.inference import Inference
-from services.reasoning.outline import Node
+from services.reasoning.outline import Node, Test
+from services.reasoning.question import Question
+from services.reasoning.survey import Survey
 
 TIE = 1e-12
 
@@ -67,6 +69,66 @@ def _differences(situation: Situation, condition: Callable[[], Beliefs | None]) 
         return float(support[positive] - support[negative])
 
     return [score(test) for test in tests]
+
+
+def rank(
+    survey: Survey,
+    question: Question,
+    evidence: Evidence,
+    beliefs: Sequence[Beliefs],
+    tests: Sequence[Test],
+) -> list[dict[str, Any]]:
+    """A test's score is the sum of those for each hypothesis that it is linked to."""
+    nodes = survey.model.outline.nodes
+    entries: dict[str, dict[str, Any]] = {
+        test.id: {"test": test.id, "score": 0.0, "information_gain": 0.0, "cost": test.cost}
+        for test in tests
+    }
+    for name, view, seen in zip(question.hypotheses, survey.views, beliefs, strict=False):
+        gains = dict(zip(view.targets, seen.gains.tolist(), strict=True))
+        linked = [nodes[test] for test in entries if test in gains]
+        situation = Situation(
+            view.inference, survey.evidence_for(view, evidence), seen, nodes[name], linked, gains
+        )
+        for node, score in zip(linked, METHODS[question.method](situation), strict=True):
+            entry = entries[node.id]
+            entry["information_gain"] += gains[node.id]
+            if isinstance(score, str):
+                entry.update(score=None, reason=score)
+            elif entry["score"] is not None:
+                entry["score"] += score
+            if len(question.hypotheses) > 1:
+                entry.setdefault("scores", {})[name] = None if isinstance(score, str) else score
+    _add_outcomes(survey, beliefs, nodes[question.hypothesis], entries)
+    return best_first(list(entries.values()))
+
+
+def _add_outcomes(
+    survey: Survey,
+    beliefs: Sequence[Beliefs],
+    hypothesis: Node,
+    entries: Mapping[str, dict[str, Any]],
+) -> None:
+    nodes, states, unlinked = survey.model.outline.nodes, hypothesis.states, []
+    rows, rows_of = beliefs[0].outcomes.tolist(), survey.views[0].inference.rows
+    for test, entry in entries.items():
+        outcomes = entry["outcomes"] = {}
+        if test not in rows_of:
+            unlinked.append(test)
+            continue
+        for row, outcome in enumerate(nodes[test].states, rows_of[test].start):
+            probability = rows[row].pop(0)
+            posterior = dict(zip(states, rows[row])) if probability else None  # noqa: B905
+            outcomes[outcome] = {"probability": probability, "posterior": posterior}
+
+    for test, forecast in survey.marginals(beliefs, unlinked).items():
+        unmoved = dict(zip(states, beliefs[0].posterior.tolist(), strict=True))
+        for outcome, probability in forecast.items():
+            posterior = unmoved if probability else None
+            entries[test]["outcomes"][outcome] = {
+                "probability": probability,
+                "posterior": posterior,
+            }
 
 
 def best_first(entries: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

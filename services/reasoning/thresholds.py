@@ -1,12 +1,12 @@
 """Where a case stands against each of its thresholds, and which tests could change that."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
+from services.reasoning.availability import Availability
 from services.reasoning.findings import Evidence
 from services.reasoning.inference import Inference
-from services.reasoning.model import Model
 from services.reasoning.question import Question, Threshold
+from services.reasoning.survey import Survey
 
 
 class Standing(NamedTuple):
@@ -17,14 +17,19 @@ class Standing(NamedTuple):
 
 
 def standings(
-    model: Model, question: Question, evidence: Evidence, tests: Sequence[str]
+    survey: Survey, question: Question, evidence: Evidence, available: Availability
 ) -> list[Standing]:
-    """`tests` are those whose result is still to come. The evidence must be possible."""
-    found = []
+    """The evidence must be possible."""
+    found, model = [], survey.model
     for threshold in question.thresholds:
-        node = threshold.node
-        inference = Inference(model, node, question.targets(node), question.priors)
-        beliefs = inference.beliefs(evidence)
+        node, part = threshold.node, model.part_of(threshold.node)
+        nodes = part.outline.nodes
+        tests = [
+            t for t in (*(test.id for test in available.open), *available.ordered) if t in nodes
+        ]
+        targets = [name for name in question.targets if name in nodes and name != node]
+        inference = Inference(part, node, targets, question.priors)
+        beliefs = inference.beliefs(evidence.on(nodes))
         assert beliefs is not None
         state = model.outline.nodes[node].states.index(threshold.state)
         probability = float(beliefs.posterior[state])

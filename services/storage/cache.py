@@ -35,8 +35,8 @@ class Cache:
             self._call(self.redis.set, f"weighbridge:{key}", value, ex=seconds, nx=if_absent)
         )
 
-    def delete(self, key: str) -> None:
-        self._call(self.redis.delete, f"weighbridge:{key}")
+    def delete(self, *keys: str) -> None:
+        self._call(self.redis.delete, *(f"weighbridge:{key}" for key in keys))
 
     def announce(self, *topics: str) -> None:
         self._call(self.redis.publish, NEWS, "\n".join(topics))

@@ -10,10 +10,15 @@ from typing import Any
 from celery import Celery
 
 ASSESS, SWEEP = "weighbridge.assess", "weighbridge.sweep"
-READ_UPLOAD, ANSWER = "weighbridge.read_upload", "weighbridge.answer"
-# Slow work has its own queue, so that it never delays an assessment.
-ASSESSMENTS, JOBS = "weighbridge.assessments", "weighbridge.jobs"
-TIME_LIMIT = 120
+READ_UPLOAD = "weighbridge.read_upload"
+RUN_JOB, RUN_LONG_JOB = "weighbridge.run_job", "weighbridge.run_long_job"
+# Slower work has queues of its own, so that it never delays quicker work.
+ASSESSMENTS, JOBS, LONG_JOBS = (
+    "weighbridge.assessments",
+    "weighbridge.jobs",
+    "weighbridge.long-jobs",
+)
+TIME_LIMIT, LONG_TIME_LIMIT = 120, 1_800
 
 Wake = Callable[..., None]
 logger = logging.getLogger(__name__)
@@ -32,7 +37,12 @@ def create_celery(redis_url: str) -> Celery:
         broker_connection_max_retries=None,
         task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
         task_default_queue=ASSESSMENTS,
-        task_routes={READ_UPLOAD: {"queue": JOBS}, ANSWER: {"queue": JOBS}},
+        task_routes={
+            READ_UPLOAD: {"queue": JOBS},
+            RUN_JOB: {"queue": JOBS},
+            RUN_LONG_JOB: {"queue": LONG_JOBS},
+        },
+        task_annotations={RUN_LONG_JOB: {"time_limit": LONG_TIME_LIMIT}},
         task_ignore_result=True,
         task_time_limit=TIME_LIMIT,
         worker_enable_remote_control=False,

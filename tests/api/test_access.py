@@ -28,6 +28,11 @@ ROUTES = {
     "replay_range": ({"since": "2000-01-01T00:00:00Z"}, READERS),
     **dict.fromkeys(("unsubscribe", "rotate_secret", "ping", "replay_delivery"), (None, READERS)),
     "put_model": (example("two-tests"), MODELLERS),
+    "edit_model": ({"base_revision": 1, "changes": {"description": "Edited"}}, MODELLERS),
+    "merge_models": ({"modules": [{"model": "m", "revision": 1}]}, MODELLERS),
+    "derive_framework": ({}, READERS),
+    "compare_models": ({"framework": "f"}, READERS),
+    "cancel_job": (None, READERS),
     "get_upload": (None, MODELLERS),
     "put_mapping": (MAPPING, MODELLERS),
     "delete_mapping": (None, MODELLERS),
@@ -44,10 +49,12 @@ def routes(admin, service):
     tokens = {
         "models": admin.call("PUT", "/v1/models/m", example("two-tests"), 202, now).location,
         "imports": admin.call("POST", "/v1/imports?dry_run=true", RESULTS, 202, now).location,
-        "assessments": admin.call("POST", "/v1/cases/c1/what-if", {}, 202, now).location,
+        "jobs": admin.call("POST", "/v1/cases/c1/what-if", {}, 202, now).location,
     }
     service.paused = False
     service.work()
+    admin.put_model(admin.call("POST", "/v1/models/m/derivation", {}, 200).json, "f")
+    admin.update(model="f")
     admin.call("PUT", "/v1/mappings/lab", MAPPING, 201)
     subscription = admin.subscribe(**HOOK)["id"]
     admin.update(title="Something to deliver")
@@ -64,6 +71,7 @@ def routes(admin, service):
             [method] = rule.methods - {"HEAD"}
             body, roles = ROUTES.get(name, (None, READERS)) if method == "GET" else ROUTES[name]
             path = rule.build({name: values[name] for name in rule.arguments})[1]
+            path += "?format=yaml" * (name == "export_model")
             found.append((rule, method, path, body, roles))
     assert len(found) > 35
     return sorted(found, key=lambda route: route[1] == "DELETE")
@@ -87,7 +95,7 @@ def test_every_route_admits_exactly_its_roles(routes, service, role):
 
 def check_that_c1_is_out_of_reach(client, routes):
     for rule, method, path, body, _ in routes:
-        if "c1" in f"{path}{body}" or "subscription" in rule.arguments:
+        if "c1" in f"{path}{body}" or "subscription" in rule.arguments or "jobs" in path:
             client.call(method, path, body, 422 if body is RESULTS else 404)
         elif method == "GET":
             assert '"c1"' not in client.get(path, None).text, path
@@ -97,13 +105,14 @@ def test_no_route_shows_or_changes_what_another_agency_has(routes, service):
     outsider, before = service.client(agency="south", principal="office"), service.rows()
     check_that_c1_is_out_of_reach(outsider, routes)
     for rule, method, path, body, _ in routes:
-        if rule.arguments and method != "PUT":
+        if rule.arguments and method != "PUT" and "merge" not in path:
             outsider.call(method, path, body, 404)
         elif method == "GET" and path != "/v1/keys":
             assert outsider.get(path).json["items"] == []
     assert [key["id"] for key in outsider.get("/v1/keys").json["items"]] == [outsider.key["id"]]
     assert "'m'?" not in outsider.open(expect=422, model="mm")["detail"]
-    assert service.rows() == before | {"uploads": before["uploads"] + 1}
+    outsider.call("POST", "/v1/models/m/merge", ROUTES["merge_models"][0], 422)
+    assert service.rows() == before | {"uploads": before["uploads"] + 2}
 
 
 def test_no_route_shows_a_restricted_case_to_anyone_else_even_an_admin(routes, admin, service):

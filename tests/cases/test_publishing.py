@@ -182,8 +182,7 @@ def test_a_what_if_stores_nothing(admin, service):
     assert (service.rows(), admin.assessment()) == (rows, shown)
 
 
-def test_a_slow_what_if_gives_a_location_that_only_its_case_can_use(admin, service):
-    admin.open("c2")
+def test_a_slow_what_if_gives_a_location_that_only_its_asker_can_use(admin, service):
     service.paused = True
     question = {"findings": {"E1": "true"}}
     location = admin.call(
@@ -192,4 +191,4 @@ def test_a_slow_what_if_gives_a_location_that_only_its_case_can_use(admin, servi
     admin.get(location, 202)
     service.work()
     assert p_true(admin.get(location).json) == pytest.approx(10 / 11)
-    admin.get(location.replace("/c1/", "/c2/"), 404)
+    service.client().get(location, 404)

@@ -4,46 +4,14 @@ import pty
 import shutil
 import subprocess
 import sys
-from typing import NamedTuple
 
 import pytest
 
 from benchmarks.timing import WEIGHBRIDGE
 from schemas.assessments import AssessmentSchema
-from services.cli.main import main
 from tests.support import EXAMPLES, ROOT, child, network, node, p_true, scores
 
 TWO_TESTS = EXAMPLES / "two-tests.json"
-
-
-class Done(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
-
-
-@pytest.fixture
-def run(monkeypatch, capfd):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["weighbridge", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return Done(ended.value.code or 0, *capfd.readouterr())
-
-    return run
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(content, name="model.json"):
-        (tmp_path / name).write_text(content if isinstance(content, str) else json.dumps(content))
-        return tmp_path / name
-
-    return save
 
 
 def test_rank_prints_an_assessment_without_case_or_version(run):

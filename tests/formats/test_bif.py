@@ -6,7 +6,7 @@ import pytest
 from benchmarks.subjects import load
 from services.errors import InputError
 from services.reasoning.findings import Evidence
-from services.reasoning.inference import Inference
+from services.reasoning.survey import Survey
 from tests.support import model_from, shared
 
 VARIABLES = """network demo { property made = "by hand; twice"; }
@@ -101,10 +101,10 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes_the_reader():
 @pytest.mark.parametrize("name", ["bnlearn/asia.bif", "bnlearn/child.bif"])
 def test_marginals_match_the_reference(name):
     model = load(shared(f"networks/{name}")).model
-    inference = Inference(model, None, list(model.outline.nodes), {})
-    beliefs = inference.beliefs(Evidence())
+    survey = Survey(model, (), list(model.outline.nodes), {})
+    found = survey.marginals(survey.beliefs(Evidence()), list(model.outline.nodes))
     for each, expected in json.loads(shared("expected/marginals.json").read_text())[name].items():
-        assert list(inference.marginal(beliefs, each).values()) == pytest.approx(expected, abs=1e-5)
+        assert list(found[each].values()) == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_public_file_with_missing_rows_is_refused():

@@ -64,7 +64,7 @@ def test_a_row_that_is_further_off_is_refused(row):
         (network(child("E1", 1, 0), tests=[{"id": "E1", "cost": -1}]), r"tests\[0\].cost"),
         (network(child("E1", 1, 0), exclusive=[["E1", "E2"]]), r"exclusive\[0\]\[1\]: There is no"),
         (network(node("K", [[1]], states=["only"]), hypothesis="K"), "two or more"),
-        ({"nodes": []}, "nodes: Shorter than"),
+        ({"nodes": []}, "at least one node"),
         ([], "must be an object"),
         ('{"nodes": [{"id": "H", "table": 1, "table": 2}]}', "'table' is given twice in 'H'"),
         ('{"nodes": [\n}', "line 2, column 1"),

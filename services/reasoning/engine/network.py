@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import TopologicalSorter
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,28 +44,34 @@ class Network:
         return replace(self, tables=tuple(tables))
 
 
-@dataclass(frozen=True)
-class Factor:
-    """A node's table over only the states that can occur. A certain node has no axis."""
+class Factor(NamedTuple):
+    """The states of a node that can occur, and its table's axes. A certain node has no axis."""
 
-    states: NDArray[np.intp]
+    states: tuple[int, ...]
     scope: Scope
-    table: Floats
 
 
-def prune(network: Network, needed: Iterable[int], whole: int | None) -> dict[int, Factor]:
-    """Drop barren nodes, and impossible states of every node but `whole`."""
+def prune(
+    network: Network, needed: Iterable[int], whole: int | None
+) -> tuple[dict[int, Factor], Floats]:
+    """Drop barren nodes, and impossible states of every node but `whole`.
+
+    Return the shape of what is left, and its numbers: a 1, and then each table in turn.
+    """
     kept = sorted(network.with_ancestors(needed))
     factors: dict[int, Factor] = {}
+    numbers = [np.ones(1)]
     for node in TopologicalSorter({node: network.parents[node] for node in kept}).static_order():
         table = network.tables[node]
         for axis, parent in enumerate(network.parents[node]):
             if len(factors[parent].states) < table.shape[axis]:
                 table = table.take(factors[parent].states, axis)
-        states = np.flatnonzero(table.reshape(-1, table.shape[-1]).any(axis=0) | (node == whole))
-        if len(states) < table.shape[-1]:
+        states = tuple(range(table.shape[-1]))
+        if node != whole and np.count_nonzero(table) < table.size:
+            states = tuple(np.flatnonzero(table.reshape(-1, len(states)).any(axis=0)).tolist())
             table = table.take(states, -1)
         family = (*network.parents[node], node)
-        scope = tuple(v for v, size in zip(family, table.shape, strict=True) if size > 1)
-        factors[node] = Factor(states, scope, table.ravel())
-    return factors
+        scope = tuple([v for v, size in zip(family, table.shape, strict=True) if size > 1])
+        factors[node] = Factor(states, scope)
+        numbers.append(table.ravel())
+    return factors, np.concatenate(numbers)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from services.errors import TooLargeError
 from services.reasoning.engine.messages import PANEL_WIDTH
-from services.reasoning.engine.network import Factor, Floats, Network, Scope
+from services.reasoning.engine.network import Factor, Scope
 from services.reasoning.engine.schedule import Message, Schedule
 from services.reasoning.engine.tree import Tree
 
@@ -48,14 +48,13 @@ class Program(NamedTuple):
     offsets: NDArray[np.uint32]
     # For each slot: its node, and its place among that node's possible states (-1 if impossible).
     slots: NDArray[np.int32]
-    constants: Floats
     root: int
     panel_start: int
     entries: int
 
 
 def lay_out(
-    network: Network, factors: Mapping[int, Factor], tree: Tree, targets: Sequence[int]
+    first_slot: Sequence[int], factors: Mapping[int, Factor], tree: Tree, targets: Sequence[int]
 ) -> Program:
     schedule = Schedule(tree, targets)
     _refuse_if_too_large(sum(schedule.entries))
@@ -66,21 +65,21 @@ def lay_out(
     tables["size"] = schedule.entries
     tables["start"] = np.cumsum(tables["size"]) - tables["size"]
 
-    slots = np.full((network.first_slot[-1], 2), -1, np.int32)
-    nodes = np.zeros(len(network.tables), NODE)
-    nodes["first_slot"] = network.first_slot[:-1]
-    nodes["states"] = np.diff(network.first_slot)
+    slots = np.full((first_slot[-1], 2), -1, np.int32)
+    nodes = np.zeros(len(first_slot) - 1, NODE)
+    nodes["first_slot"] = first_slot[:-1]
+    nodes["states"] = np.diff(first_slot)
     slots[:, 0] = np.repeat(np.arange(len(nodes)), nodes["states"])
     nodes["findings"] = [tree.findings_of.get(node, -1) for node in range(len(nodes))]
     for node, factor in factors.items():
-        slots[network.first_slot[node] + factor.states, 1] = np.arange(len(factor.states))
+        slots[np.add(first_slot[node], factor.states), 1] = np.arange(len(factor.states))
 
     rows, outcomes = [], 0
     for target in targets:
         strides = layout.strides(schedule.joint_of[target])
         across = sum(strides.get(hypothesis, 0) for hypothesis in tree.kept)
         rows.append((target, schedule.joint_of[target], strides.get(target, 0), across, outcomes))
-        outcomes += network.tables[target].shape[-1]
+        outcomes += first_slot[target + 1] - first_slot[target]
 
     panel_start = sum(schedule.entries)
     return Program(
@@ -90,7 +89,6 @@ def lay_out(
         np.array(rows, TARGET),
         np.concatenate(layout.offsets).astype(np.uint32),
         slots,
-        np.concatenate([[1.0], *(factor.table for factor in factors.values())]),
         schedule.root,
         panel_start,
         panel_start

@@ -1,12 +1,13 @@
 """A network compiled for one hypothesis and a set of targets."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from services.reasoning.engine import loops
-from services.reasoning.engine.network import Floats, Network, prune
+from services.reasoning.engine.network import Factor, Floats, Network, prune
 from services.reasoning.engine.program import Program, lay_out
 from services.reasoning.engine.search import best_tree
 
@@ -43,6 +44,18 @@ class Beliefs:
         return self._answers[self._hypotheses + self._targets :].reshape(-1, self._hypotheses + 1)
 
 
+@lru_cache(maxsize=4)
+def _plan(
+    first_slot: tuple[int, ...],
+    shape: tuple[tuple[int, Factor], ...],
+    hypothesis: int | None,
+    targets: tuple[int, ...],
+) -> Program:
+    """A program holds no probabilities, so a model's like parts, and its revisions, share one."""
+    factors = dict(shape)
+    return lay_out(first_slot, factors, best_tree(factors, hypothesis, targets), targets)
+
+
 class Propagator:
     """Answers for any findings on the hypothesis, the targets, `others`, or their ancestors."""
 
@@ -54,9 +67,10 @@ class Propagator:
         others: Iterable[int] = (),
     ) -> None:
         needed = [*targets, *others, *([] if hypothesis is None else [hypothesis])]
-        factors = prune(network, needed, hypothesis)
-        tree = best_tree(factors, hypothesis, targets)
-        self._program = lay_out(network, factors, tree, targets)
+        factors, self._constants = prune(network, needed or [0], hypothesis)
+        self._program = _plan(
+            tuple(network.first_slot), tuple(factors.items()), hypothesis, tuple(targets)
+        )
         self.covered = frozenset(factors)
         self.entries = self._program.entries
         self.first_outcome: list[int] = self._program.targets["first_outcome"].tolist()
@@ -94,11 +108,11 @@ class Propagator:
         if kind not in self._workspaces:
             if self.entries > _ROOM_FOR_BOTH:
                 self._workspaces.clear()
-            self._workspaces[kind] = _new_workspace(self._program, kind)
+            self._workspaces[kind] = _new_workspace(self._program, self._constants, kind)
         return self._workspaces[kind]
 
 
-def _new_workspace(program: Program, kind: type) -> tuple[Any, ...]:
+def _new_workspace(program: Program, constants: Floats, kind: type) -> tuple[Any, ...]:
     return (
         np.zeros(program.entries, kind),
         np.empty(len(program.slots), kind),
@@ -108,7 +122,7 @@ def _new_workspace(program: Program, kind: type) -> tuple[Any, ...]:
         program.targets,
         program.offsets,
         program.slots,
-        program.constants,
+        constants,
         program.root,
         program.panel_start,
     )

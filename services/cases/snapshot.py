@@ -1,0 +1,39 @@
+"""A case at one version, ready to reason about."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from services.cases.records import head_at, state_at
+from services.cases.state import CaseState
+from services.cases.what_if import suppose
+from services.models.revising import load_model
+from services.reasoning.findings import Finding
+from services.reasoning.model import Model
+from services.reasoning.question import Question
+from services.storage.database import Row
+
+
+class Snapshot(NamedTuple):
+    """`described` has the recorded findings that are among `findings`, with their events."""
+
+    heading: dict[str, Any]
+    model: Model
+    question: Question
+    findings: Sequence[Finding]
+    described: Sequence[Mapping[str, Any]]
+    state: CaseState
+
+
+def take_snapshot(
+    connection: Connection, case: Row, version: int, what_if: Mapping[str, Any]
+) -> Snapshot:
+    heading = {"case": case.name, "version": version, "head": head_at(connection, case, version)}
+    state = state_at(connection, case, version)
+    model = load_model(connection, case.agency, state.pin)
+    question, supposed = suppose(model.outline, state, what_if)
+    replaced = what_if.get("findings", {})
+    described = [each for each in state.describe_findings() if each["node"] not in replaced]
+    findings = [state.finding(model.outline, each) for each in described]
+    return Snapshot(heading, model, question, findings + supposed, described, state)

@@ -1,0 +1,83 @@
+"""From a model's document to the bytes of a file."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import orjson
+import yaml
+
+from services.formats import matrix
+from services.formats.sheets import FORMULA_START, Cell
+
+Document = Mapping[str, Any]
+
+
+def _csv(document: Document) -> bytes:
+    def as_text(cell: Cell) -> Cell:
+        """CSV has no types, so an apostrophe is what stops a spreadsheet from running a formula."""
+        return (
+            f"'{cell}"
+            if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_START)
+            else cell
+        )
+
+    csv.writer(text := io.StringIO()).writerows(map(as_text, row) for row in matrix.write(document))
+    return text.getvalue().encode("utf-8-sig")  # Excel needs the mark to read it as UTF-8.
+
+
+def _xlsx(document: Document) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
+
+    book, rows = Workbook(write_only=True), matrix.write(document)
+    sheet, bold = book.create_sheet("Matrix"), Font(bold=True)
+    sheet.freeze_panes = "B2"
+    for column, heading in enumerate(rows[0], 1):
+        sheet.column_dimensions[get_column_letter(column)].width = max(
+            len(str(heading)) + 2, 36 if column == 2 else 18
+        )
+
+    def written(value: Cell, *, is_heading: bool) -> Any:
+        # openpyxl writes 16 digits, and a float may need 17.
+        if isinstance(value, int | float) and float(f"{value:.16g}") == value:
+            return value
+        cell = WriteOnlyCell(
+            sheet, re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", str(value))
+        )
+        cell.data_type = "s"  # Or text that starts with `=` would be a formula.
+        if is_heading:
+            cell.font = bold
+        return cell if value != "" else None
+
+    for number, row in enumerate(rows):
+        sheet.append([written(value, is_heading=number == 0) for value in row])
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def _json(document: Document) -> bytes:
+    indented = orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    # A row of numbers goes on one line. No string holds a raw line break, so none is touched.
+    return re.sub(
+        rb"\[\n[-+0-9.e,\s]+\]", lambda row: b"[%s]" % b" ".join(row[0][1:-1].split()), indented
+    )
+
+
+def _yaml(document: Document) -> bytes:
+    plain = orjson.loads(orjson.dumps(document))
+    return yaml.dump(
+        plain, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, default_flow_style=None
+    ).encode()
+
+
+WRITERS: dict[str, tuple[str, Callable[[Document], bytes]]] = {
+    "json": ("application/json", _json),
+    "yaml": ("application/yaml", _yaml),
+    "csv": ("text/csv; charset=utf-8", _csv),
+    "xlsx": ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", _xlsx),
+}

@@ -1,0 +1,1 @@
+"""Questions that a worker answers: they pass through Redis, and change nothing stored."""

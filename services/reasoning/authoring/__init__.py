@@ -1,0 +1,1 @@
+"""Working on the documents of models: editing, comparing, merging and repeating."""

@@ -1,0 +1,70 @@
+"""A model's document with its lists keyed by id, so that each number has a lasting address."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from services.errors import InputError, Path, quoted
+
+SECTIONS = (
+    "hypotheses",
+    "exclusions",
+    "indicators",
+    "joints",
+    "sources",
+    "nodes",
+    "tests",
+    "repeat",
+)
+Keyed = dict[str, Any]
+
+
+def by_id(document: Mapping[str, Any], section: str) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    for index, entry in enumerate(document.get(section, ())):
+        if entries.setdefault(entry["id"], entry) is not entry:
+            what = "Node " * (section == "nodes")
+            raise InputError(f"{what}{quoted(entry['id'])} is defined twice.", section, index, "id")
+    return entries
+
+
+def to_keyed(document: Mapping[str, Any]) -> Keyed:
+    keyed = dict(document)
+    for section in document.keys() & SECTIONS:
+        entries = by_id(document, section).items()
+        keyed[section] = {
+            name: {k: v for k, v in entry.items() if k != "id"} for name, entry in entries
+        }
+    return keyed
+
+
+def from_keyed(keyed: Mapping[str, Any]) -> dict[str, Any]:
+    document = dict(keyed)
+    for section in keyed.keys() & SECTIONS:
+        entries = keyed[section]
+        if not isinstance(entries, dict) or not all(isinstance(e, dict) for e in entries.values()):
+            raise InputError("Give an object with an object for each id.", section)
+        document[section] = [{**entry, "id": name} for name, entry in entries.items()]
+    return document
+
+
+def has_parts(path: Path, *values: Any) -> bool:
+    """Whether these may be changed piece by piece. Numbers that must sum to 1 change together."""
+    is_row = len(path) > 2 and (
+        path[-1] in ("prior", "says") or (len(path) == 5 and path[2] == "links")
+    )
+    return not is_row and all(isinstance(value, dict) for value in values)
+
+
+def address(path: Path) -> str:
+    """A path in words."""
+    match path:
+        case ("indicators", name, "links", hypothesis, str(row)):
+            return f"P({name} | {hypothesis}={row[3:]})"
+        case ("indicators", name, "links", hypothesis):
+            return f"the link from {quoted(hypothesis)} to {quoted(name)}"
+        case (str(section), name, *rest) if section in SECTIONS:
+            thing = {"hypotheses": "hypothesis", "repeat": "repeated group"}.get(
+                section, section[:-1]
+            )
+            return f"{'.'.join(map(str, rest))}{' of ' * bool(rest)}{thing} {quoted(name)}"
+    return ".".join(map(str, path))

@@ -1,0 +1,1 @@
+"""The Hypothesis Management Framework: models as a matrix of hypotheses and indicators."""

@@ -1,0 +1,91 @@
+"""Probabilities as experts type them: 0.005, 0.5%, 1 in 200, or a word from a scale."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from services.errors import InputError, quoted, suggestion, within
+from services.reasoning.outline import Node
+from services.reasoning.probabilities import rescale_rows
+
+Scale = Mapping[str, float]
+DEFAULT_SCALE: Scale = {
+    "impossible": 0.0,
+    "remote": 0.01,
+    "very unlikely": 0.05,
+    "unlikely": 0.25,
+    "even": 0.5,
+    "likely": 0.75,
+    "very likely": 0.95,
+    "almost certain": 0.99,
+    "certain": 1.0,
+}
+_DECIMAL = r"(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?"
+# A count is a whole number, so in one the mark of "1,500" or "1.500" parts thousands.
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[,. ]\d{3})+")
+_COUNT = rf"{_GROUPED.pattern}|{_DECIMAL}"
+_LARGE = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9}
+_SHARE = re.compile(rf"({_DECIMAL}) ?(%?)")
+_FREQUENCY = re.compile(rf"({_COUNT}) ?(?:in|out of|/) ?(?:a |({_COUNT}) ?)({'|'.join(_LARGE)})?")
+
+
+def read_scale(given: Mapping[str, Any]) -> Scale:
+    """A model's own words are added to the default ones, and override them."""
+    scale = dict(DEFAULT_SCALE)
+    for word, value in given.items():
+        with within("scale", word):
+            scale[_plain(word)] = probability(value, {})
+    return scale
+
+
+def probability(typed: Any, scale: Scale) -> float:
+    value = _from_text(_plain(typed), scale) if isinstance(typed, str) else typed
+    if not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise InputError(f"{quoted(typed)} is not a probability from 0 to 1, like 0.25 or 25%.")
+    return float(value)
+
+
+def distribution(node: Node, typed: Any, scale: Scale, notes: list[str], what: str) -> list[float]:
+    """A probability for each state; or, of two states, for the positive (else the first) one."""
+    if not isinstance(typed, Mapping | list):
+        if len(node.states) != 2:
+            raise InputError(f"{quoted(node.id)} needs a probability for each of its states.")
+        chance = probability(typed, scale)
+        return [1 - chance, chance] if node.positive == node.states[1] else [chance, 1 - chance]
+    if isinstance(typed, list):
+        if len(typed) != len(node.states):
+            raise InputError(f"{what} has {len(typed)} numbers but needs {len(node.states)}.")
+        typed = dict(zip(node.states, typed, strict=True))
+    weights = node.weights({state: probability(each, scale) for state, each in typed.items()})
+    return summing_to_one(list(weights.values()), notes, what)
+
+
+def summing_to_one(row: Sequence[float], notes: list[str], what: str) -> list[float]:
+    rows, note = rescale_rows(np.array([row]), lambda _: what)
+    notes += [note] if note else []
+    return list(rows[0].tolist())
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _from_text(text: str, scale: Scale) -> float | None:
+    if text in scale:
+        return scale[text]
+    if len(text) > 100:
+        return None
+    if share := _SHARE.fullmatch(text):
+        return float(share[1].replace(",", ".")) / (100 if share[2] else 1)
+    if (frequency := _FREQUENCY.fullmatch(text)) and (frequency[2] or frequency[3]):
+        whole = _count(frequency[2] or "1") * _LARGE.get(frequency[3], 1)
+        return _count(frequency[1]) / whole if whole else None
+    if text[:1].isalpha() and scale:
+        raise InputError(f"{quoted(text)} is not on the model's scale. {suggestion(text, scale)}")
+    return None
+
+
+def _count(text: str) -> float:
+    return float(re.sub(r"\D", "", text) if _GROUPED.fullmatch(text) else text.replace(",", "."))
