@@ -20,7 +20,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks $(ARGS)
+	$(BIN)/python -m benchmarks$(if $(OF),.$(OF)) $(ARGS)
 
 # Needs uv. The options keep any registry's address out of the files.
 LOCK := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \

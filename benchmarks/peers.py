@@ -10,14 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from services.disclosure.independent import to_pgmpy
 from services.reasoning.model import Model, Part
 
 # Both warn as they load, and pyAgrum crashes if its warning is turned into an error.
 with warnings.catch_warnings(action="ignore"):
     import pyagrum as gum
-    from pgmpy.factors.discrete import TabularCPD
     from pgmpy.inference import VariableElimination
-    from pgmpy.models import DiscreteBayesianNetwork
 
 # The hypothesis's posterior, and the information gain of each open test.
 Answer = tuple[Any, Mapping[str, float]]
@@ -38,27 +37,9 @@ def gains(joints: Mapping[str, Any]) -> dict[str, float]:
     return dict(zip(joints, totals.tolist(), strict=True))
 
 
-def to_pgmpy(model: Model) -> Any:
-    nodes, network = model.outline.nodes, DiscreteBayesianNetwork()
-    network.add_nodes_from(nodes)
-    network.add_edges_from((parent, node.id) for node in nodes.values() for parent in node.parents)
-    network.cpds = [
-        TabularCPD(
-            node.id,
-            len(node.states),
-            table.reshape(-1, len(node.states)).T,
-            list(node.parents) or None,
-            list(table.shape[:-1]) or None,
-            {name: list(nodes[name].states) for name in (node.id, *node.parents)},
-        )
-        for node, table in zip(nodes.values(), model.network.tables, strict=True)
-    ]
-    return network
-
-
 def pgmpy(model: Model, hypothesis: str, tests: Sequence[str]) -> Assess:
     """One query for each open test; VariableElimination prunes the network for each."""
-    engine = VariableElimination(to_pgmpy(model))
+    engine = VariableElimination(to_pgmpy(model.parts[0]))
 
     def assess(findings: Mapping[str, str]) -> Answer:
         joints = {}

@@ -20,6 +20,14 @@ from tests.support import eventually
 
 BATCH = {"Content-Type": "application/cloudevents-batch+json"}
 _ids = count()
+LONG_WORK = (
+    ("sequence", "POST", {}),
+    ("plan", "POST", {"budget": 4}),
+    ("batch", "POST", {"size": 4}),
+    ("explanation", "POST", {}),
+    ("report", "GET", None),
+    ("bundle", "GET", None),
+)
 
 
 def _finding(node: str = "E1") -> dict[str, Any]:
@@ -89,6 +97,20 @@ def _measure(stack: Stack, receiver: Receiver) -> Iterator[tuple[str, float]]:
         yield f"A poll: {title}", _median(lambda path=path: call("GET", f"{path}/assessment"))
         yield f"A what-if: {title}", _median(what_if)
 
+        # A new event each time, or the answer would be a kept one.
+        for name, method, body in LONG_WORK:
+
+            def answered(
+                url: str = f"{path}/{name}", method: str = method, body: Any = body
+            ) -> None:
+                assert call(method, url, json=body).status_code == 200
+
+            yield f"`{name}`: {title}", median(assessed() or _median(answered, 1) for _ in range(3))
+
+    yield (
+        "`triage` of 103 cases",
+        _median(lambda: call("POST", "/v1/triage", json={"capacity": 100}), 1),
+    )
     yield "100 changes from the feed", _median(lambda: call("GET", "/v1/changes"))
     call(
         "POST",

@@ -35,16 +35,26 @@ class RankedTestSchema(Schema):
         fields.Float(allow_none=True), metadata={"description": "For each of several hypotheses."}
     )
     information_gain = fields.Float(required=True)
+    marginal_score = fields.Float(metadata={"description": "Its gain beyond the ordered tests."})
     cost = fields.Float(required=True)
+    full_cost = fields.Float(metadata={"description": "With set-ups, and the tests that it needs."})
+    gain_per_cost = fields.Float(allow_none=True)
+    needs = fields.List(fields.String())
+    rules_out = fields.List(fields.String())
     outcomes = Keyed(fields.Nested(OutcomeSchema), required=True)
 
 
 class AdviceSchema(Schema):
     action = fields.String(
-        required=True, metadata={"description": "test, wait, stop or resolve. Tolerate others."}
+        required=True,
+        metadata={"description": "test, wait, stop, drop or resolve. Tolerate others."},
     )
     test = fields.String(required=True, allow_none=True)
     reason = fields.String(required=True)
+    pair = fields.List(
+        fields.String(), metadata={"description": "Two tests that tell only together."}
+    )
+    pair_search = choice("complete", "cut-short")
 
 
 class ConflictSchema(Schema):
@@ -82,6 +92,7 @@ class AssessmentSchema(_Verdict):
     method = fields.String()
     model = fields.Nested(ModelUsedSchema)
     prior = Weights()
+    marginal_exact = fields.Boolean()
     unmatched = fields.List(fields.String())
     notes = fields.List(fields.String())
     ranking = fields.List(fields.Nested(RankedTestSchema), required=True, allow_none=True)

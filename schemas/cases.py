@@ -30,6 +30,10 @@ class CaseSummarySchema(OpenedCaseSchema):
 class CaseTestSchema(Schema):
     id = fields.String(required=True)
     cost = fields.Float(required=True)
+    turnaround = fields.Float(required=True)
+    samples = Weights(required=True)
+    requires = fields.List(fields.String(), required=True)
+    setup = fields.String(required=True, allow_none=True)
     status = fields.String(
         required=True, metadata={"description": "open, ordered, done, unavailable or excluded."}
     )
@@ -69,6 +73,12 @@ class CaseSchema(CaseSummarySchema):
     method = fields.String(required=True)
     watch = fields.List(fields.String(), required=True)
     budget = fields.Float(required=True, allow_none=True)
+    deadline = fields.Float(required=True, allow_none=True)
+    samples = Weights(required=True)
+    setups = Weights(required=True)
+    per_cost = fields.Boolean(required=True)
+    priority = fields.Float(required=True)
+    verbal_scale = Weights(required=True, allow_none=True)
     min_gain = fields.Float(required=True)
     thresholds = fields.List(fields.Nested(ThresholdSchema), required=True)
     tests = fields.List(fields.Nested(CaseTestSchema), required=True)

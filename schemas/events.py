@@ -156,7 +156,7 @@ class ThresholdSchema(Strict):
     probability = fields.Float(required=True, validate=validate.Range(0, 1, min_inclusive=False))
 
 
-class _Settings(Strict):
+class SettingsSchema(Strict):
     """Null puts a setting back to the model's, or to the default."""
 
     hypothesis = Hypotheses(allow_none=True)
@@ -168,13 +168,25 @@ class _Settings(Strict):
     method = choice(*METHODS, allow_none=True)
     watch = fields.List(Name(), allow_none=True)
     budget = Amount(allow_none=True)
+    deadline = Amount(allow_none=True, metadata={"description": "The time left for tests."})
+    samples = Keyed(Amount(), allow_none=True)
+    setups = Keyed(Amount(), allow_none=True)
+    per_cost = Flag(
+        allow_none=True, metadata={"description": "Rank by information gain for the cost."}
+    )
+    priority = Amount(allow_none=True, metadata={"description": "The case's weight in triage."})
+    verbal_scale = Keyed(
+        fields.Float(validate=validate.Range(min=1)),
+        allow_none=True,
+        metadata={"description": "Each phrase, and the ratio at which it starts."},
+    )
     min_gain = fields.Float(allow_none=True, validate=validate.Range(0, 1))
     thresholds = fields.List(
         fields.Nested(ThresholdSchema), allow_none=True, validate=validate.Length(max=100)
     )
 
 
-class _CaseFields(_Settings):
+class _CaseFields(SettingsSchema):
     title = Text(1_000, allow_none=True)
     reference = Text(255, allow_none=True)
     status = choice(*CASE_STATUSES)
@@ -219,7 +231,7 @@ class CaseUpdatedSchema(_CaseFields):
                 raise ValidationError("This goes only with `model` or `revision`.", field)
 
 
-class WhatIfSchema(_Settings):
+class WhatIfSchema(SettingsSchema):
     findings = Keyed(
         Result(allow_none=True),
         metadata={"description": "Each replaces what the case has for that node; null removes it."},

@@ -41,6 +41,12 @@ class Table(fields.Raw):
 class TestSchema(Strict):
     id = Name(required=True)
     cost = Amount()
+    turnaround = Amount(metadata={"description": "In the same unit as a deadline, such as days."})
+    samples = Keyed(Amount(), metadata={"description": "How much of each sample it uses up."})
+    requires = fields.List(Name(), metadata={"description": "Tests that must be done first."})
+    setup = Name(
+        metadata={"description": "A cost that is paid once, by the first test to need it."}
+    )
 
     @pre_load
     def allow_bare_id(self, data: Any, **_: Any) -> Any:
@@ -111,6 +117,8 @@ def bindings(**options: Any) -> fields.List[Any]:
 class _Sections(Sparse):
     tests = _entries(TestSchema)
     exclusive = fields.List(fields.List(Name()))
+    samples = Keyed(Amount())
+    setups = Keyed(Amount())
     nodes = _entries(NodeSchema)
     hypotheses = _entries(HypothesisSchema)
     exclusions = _entries(ExclusionSchema)

@@ -54,7 +54,11 @@ def _answer(token: str, *, default_wait: float) -> Response:
         )
     response = Response(file.content, content_type=file.content_type)
     if file.name:
-        response.headers.set("Content-Disposition", "attachment", filename=file.name)
+        response.headers.set(
+            "Content-Disposition",
+            "inline" if response.mimetype == "text/html" else "attachment",
+            filename=file.name,
+        )
     return response
 
 

@@ -11,7 +11,7 @@ from services.cases.event import OPENED, UPDATED, Event, Reference
 from services.cases.state import CaseState
 from services.errors import NotFoundError, quoted
 from services.models.library import Pin, outline_of
-from services.reasoning.availability import availability
+from services.reasoning.availability import Availability
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
 from services.storage.tables import cases, events
@@ -110,14 +110,26 @@ def describe_case_in_full(connection: Connection, case: Row) -> dict[str, Any]:
     state = state_at(connection, case, case.version)
     outline = outline_of(connection, case.agency, state.pin)
     question = state.question(outline)
-    statuses = availability(outline, question, state.findings(outline)).statuses
+    statuses = Availability(outline, question, state.findings(outline)).statuses
     return {
         **describe_case(case),
         **{
             f: getattr(question, f)
             for f in ("hypothesis", "hypotheses", "priors", "method", "watch")
         },
-        **{f: getattr(question, f) for f in ("budget", "min_gain")},
+        **{
+            f: getattr(question, f)
+            for f in (
+                "budget",
+                "min_gain",
+                "deadline",
+                "samples",
+                "setups",
+                "per_cost",
+                "priority",
+                "verbal_scale",
+            )
+        },
         "restricted_to": state.get("restricted_to"),
         "thresholds": [threshold._asdict() for threshold in question.thresholds],
         "tests": [{**test._asdict(), "status": statuses[test.id]} for test in question.tests],

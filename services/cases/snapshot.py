@@ -31,7 +31,12 @@ def take_snapshot(
 ) -> Snapshot:
     heading = {"case": case.name, "version": version, "head": head_at(connection, case, version)}
     state = state_at(connection, case, version)
-    model = load_model(connection, case.agency, state.pin)
+    return snapshot_of(heading, load_model(connection, case.agency, state.pin), state, what_if)
+
+
+def snapshot_of(
+    heading: dict[str, Any], model: Model, state: CaseState, what_if: Mapping[str, Any]
+) -> Snapshot:
     question, supposed = suppose(model.outline, state, what_if)
     replaced = what_if.get("findings", {})
     described = [each for each in state.describe_findings() if each["node"] not in replaced]

@@ -22,7 +22,22 @@ from services.reasoning.question import Question, pose
 from services.reasoning.sources import RATE_FIELDS, read_report
 
 DESCRIPTION = ("title", "reference", "status", "restricted_to")
-SETTINGS = ("hypothesis", "priors", "tests", "method", "watch", "budget", "min_gain", "thresholds")
+SETTINGS = (
+    "hypothesis",
+    "priors",
+    "tests",
+    "method",
+    "watch",
+    "budget",
+    "min_gain",
+    "thresholds",
+    "deadline",
+    "samples",
+    "setups",
+    "per_cost",
+    "priority",
+    "verbal_scale",
+)
 _NEVER = ("", 0)
 
 
@@ -134,7 +149,7 @@ class CaseState:
         ]
         return replace(
             question,
-            tests=[Test(test.id, cost(test)) for test in question.tests],
+            tests=[test._replace(cost=cost(test)) for test in question.tests],
             statuses={
                 field[1]: value
                 for field, (_, value) in self._fields.items()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from schemas.events import SettingsSchema, ThresholdSchema
 from schemas.fields import Amount, load
 from services.errors import InputError, quoted, within
 from services.reasoning.findings import Finding, read_finding
@@ -33,16 +34,35 @@ def read_findings(
 
 
 def read_settings(
-    outline: Outline, hypothesis: Sequence[str] | None, tests: Sequence[str], prior: str | None
+    outline: Outline,
+    *,
+    hypotheses: Sequence[str],
+    tests: Sequence[str],
+    prior: str | None,
+    thresholds: Sequence[str],
+    verbal_scale: str | None = None,
+    **plain: Any,
 ) -> dict[str, Any]:
-    settings: dict[str, Any] = {"hypothesis": hypothesis}
+    settings: dict[str, Any] = {"hypothesis": hypotheses or None, **plain}
     if tests:
         with within("--test"):
             settings["tests"] = [_test(outline, text) for text in tests]
-    if prior is not None:
-        with within("--prior"):
-            settings["priors"] = {outline.choose_hypotheses(hypothesis)[0]: _weights(prior)}
+    for name, text in (("prior", prior), ("verbal_scale", verbal_scale)):
+        with within(f"--{name.replace('_', '-')}"):
+            settings[name] = text if text is None else _weights(text)
+    with within("--verbal-scale"):
+        load(SettingsSchema().fields["verbal_scale"], settings["verbal_scale"])
+    with within("--threshold"):
+        settings["thresholds"] = [_threshold(outline, text) for text in thresholds]
     return settings
+
+
+def _threshold(outline: Outline, text: str) -> Any:
+    node, rest = _split(outline, text, "NODE=STATE:P")
+    state, _, probability = rest.rpartition(":")
+    if not state:
+        raise InputError(f"Write {quoted(text)} as NODE=STATE:P.")
+    return load(ThresholdSchema(), {"node": node, "state": state, "probability": probability})
 
 
 def _split(outline: Outline, text: str, form: str) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -18,7 +18,7 @@ from services.reasoning.building import build_model
 from services.reasoning.conflict import report_conflict
 from services.reasoning.findings import Finding, combine
 from services.reasoning.model import Model
-from services.reasoning.question import pose
+from services.reasoning.question import Question, pose
 from services.reasoning.survey import Survey
 
 CONFLICT = 1
@@ -27,8 +27,8 @@ CONFLICT = 1
 def rank(*, as_json: bool, scenarios: BinaryIO | None, **options: Any) -> int:
     if scenarios and not as_json:
         raise InputError("--scenarios prints JSON Lines, so it needs --json.")
-    model, settings, findings = read_question(**options)
-    question = pose(model.outline, settings)
+    model, posed, findings = read_question(**options)
+    question = posed()
     assessor = Assessor(model, question)
     if scenarios:
         status = _rank_scenarios(model, assessor, findings, scenarios)
@@ -46,9 +46,9 @@ def rank(*, as_json: bool, scenarios: BinaryIO | None, **options: Any) -> int:
 
 
 def posteriors(*, as_json: bool, **options: Any) -> int:
-    model, settings, findings = read_question(**options)
+    model, posed, findings = read_question(**options)
     # With no prior to place, this needs no hypothesis; but one that is named must be valid.
-    asked = pose(model.outline, settings) if any(settings.values()) else None
+    asked = posed() if options["prior"] or options["hypotheses"] or options["tests"] else None
     names = list(model.outline.nodes)
     survey, evidence = Survey(model, (), names, asked.priors if asked else {}), combine(findings)
     beliefs = survey.beliefs(evidence)
@@ -68,8 +68,8 @@ def audit(*, as_json: bool, **options: Any) -> None:
     from services.cli.tables import audit_text
     from services.reasoning.framework.audit import audit
 
-    model, settings, findings = read_question(**options)
-    found = audit(model, pose(model.outline, settings), findings)
+    model, posed, findings = read_question(**options)
+    found = audit(model, posed(), findings)
     if as_json:
         print_json(found)
     else:
@@ -81,17 +81,15 @@ def read_question(
     *,
     model: Path,
     file_format: str | None,
-    hypotheses: Sequence[str],
     findings: Sequence[str],
     likelihoods: Sequence[str],
     reports: Sequence[str],
-    tests: Sequence[str],
-    prior: str | None,
-    method: str | None,
-) -> tuple[Model, dict[str, Any], list[Finding]]:
+    **options: Any,
+) -> tuple[Model, Callable[[], Question], list[Finding]]:
+    """The question is posed only on demand, because `posteriors` may have none."""
     built = build_model(read_file(model, file_format))
-    settings = {**read_settings(built.outline, hypotheses or None, tests, prior), "method": method}
-    return built, settings, read_findings(built.outline, findings, likelihoods, reports)
+    question = partial(pose, built.outline, read_settings(built.outline, **options))
+    return built, question, read_findings(built.outline, findings, likelihoods, reports)
 
 
 def _rank_scenarios(model: Model, assessor: Assessor, common: list[Finding], file: BinaryIO) -> int:

@@ -35,22 +35,38 @@ def assessment_table(outline: Outline, assessment: Mapping[str, Any]) -> str:
 
     followed = hypothesis.positive or max(posterior, key=posterior.__getitem__)
     headers = ("#", "Test", assessment["method"], "Cost", f"P({hypothesis.id}={followed}) if")
+    has_remarks = any(map(_remarks, assessment["ranking"]))
     ranking = [
         (
             place,
             _title(outline.nodes[entry["test"]]),
             f"none: {entry['reason']}" if entry["score"] is None else f"{entry['score']:.6f}",
-            f"{entry['cost']:g}",
+            f"{entry.get('full_cost', entry['cost']):g}",
             _outcomes(entry["outcomes"], followed),
+            *[_remarks(entry)] * has_remarks,
         )
         for place, entry in enumerate(assessment["ranking"], 1)
     ]
-    parts += [table(ranking, headers)] if ranking else []
+    parts += [table(ranking, (*headers, *["Also"] * has_remarks))] if ranking else []
     advice = assessment["advice"]
     parts.append(
         f"Advice: {advice['action']} {advice['test'] or ''}".strip() + f". {advice['reason']}"
     )
     return "\n\n".join(parts + [_ILLUSTRATIVE] * assessment["model"]["illustrative"])
+
+
+def _remarks(entry: Mapping[str, Any]) -> str:
+    remarks = [
+        f"{field.replace('_', ' ')} {entry[field]:.4g}"
+        for field in ("gain_per_cost", "marginal_score")
+        if entry.get(field) is not None
+    ]
+    remarks += [
+        f"{field.replace('_', ' ')} {', '.join(entry[field][:5])}{', ...' * bool(entry[field][5:])}"
+        for field in ("needs", "rules_out")
+        if entry.get(field)
+    ]
+    return "; ".join(remarks)
 
 
 def _beliefs(outline: Outline, posteriors: Mapping[str, dict[str, float]], heading: str) -> str:

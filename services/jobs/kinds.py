@@ -1,22 +1,38 @@
 """What each kind of job does. Each takes the context, and then the job's arguments."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
+
+import orjson
 
 from services.access.roles import Caller
 from services.cases.assessing import assess_snapshot
-from services.cases.records import find_case
+from services.cases.records import case_listing, find_case
 from services.cases.snapshot import Snapshot, take_snapshot
+from services.disclosure.bundle import export
+from services.disclosure.reading import restore
+from services.disclosure.report import render
+from services.errors import TooLargeError
 from services.formats.writing import WRITERS
 from services.jobs.asking import File
 from services.models import library
 from services.models.revising import load_model
+from services.reasoning.explaining.explanation import explain
 from services.reasoning.framework import deriving
 from services.reasoning.framework.audit import audit
 from services.reasoning.framework.exporting import as_network
 from services.reasoning.model import Model
+from services.reasoning.planning.batches import best_batch
+from services.reasoning.planning.sequences import sequence
+from services.reasoning.planning.setting import Setting
+from services.reasoning.planning.trees import plan
+from services.reasoning.planning.triage import triage
 from services.reasoning.progress import Progress
 from services.runtime import Runtime
+from services.storage.database import Row
+
+MOST_CASES = 50_000
 
 
 class Context(NamedTuple):
@@ -33,6 +49,58 @@ class Context(NamedTuple):
         with self.runtime.database.read() as connection:
             case = find_case(connection, self.caller, at["case"])
             return take_snapshot(connection, case, at["version"], at["what_if"])
+
+    def setting(self, at: Mapping[str, Any]) -> tuple[dict[str, Any], Setting]:
+        snapshot = self.snapshot(at)
+        return snapshot.heading, Setting(snapshot.model, snapshot.question, snapshot.findings)
+
+    def bundle(self, at: Mapping[str, Any], withhold: Sequence[str]) -> dict[str, Any]:
+        with self.runtime.database.read() as connection:
+            return export(
+                connection, find_case(connection, self.caller, at["case"]), at["version"], withhold
+            )
+
+
+def _planner(work: Callable[..., dict[str, Any]], **fixed: Any) -> Callable[..., Any]:
+    def job(context: Context, at: Mapping[str, Any], **arguments: Any) -> Any:
+        heading, setting = context.setting(at)
+        return heading | work(setting, **fixed, **arguments, progress=context.progress)
+
+    return job
+
+
+def _triage(
+    context: Context, request: str, capacity: float, tests: Any = None, **equal: Any
+) -> Any:
+    def set_up(case: Row) -> Setting:
+        return context.setting({"case": case.name, "version": case.version, "what_if": {}})[1]
+
+    database, caller = context.runtime.database, context.caller
+    rows = case_listing(database, caller, limit=MOST_CASES + 1, status="open", **equal).rows
+    if len(rows) > MOST_CASES:
+        raise TooLargeError(f"Over {MOST_CASES:,} cases are open. Name a `model`, or close some.")
+    return triage(
+        {row.name: partial(set_up, row) for row in reversed(rows)},
+        capacity,
+        tests,
+        context.progress,
+    )
+
+
+def _bundle(context: Context, at: Mapping[str, Any], withhold: Sequence[str]) -> File:
+    return File(
+        "application/json",
+        orjson.dumps(context.bundle(at, withhold)),
+        f"{at['case']}-{at['version']}.bundle.json",
+    )
+
+
+def _report(
+    context: Context, at: Mapping[str, Any], withhold: Sequence[str], propositions: Any
+) -> File:
+    bundle = context.bundle(at, withhold)
+    page = render(restore(bundle), bundle, propositions, context.progress)
+    return File("text/html; charset=utf-8", page, f"{at['case']}-{at['version']}.html")
 
 
 def _assess(context: Context, at: Mapping[str, Any], origin: str) -> Any:
@@ -66,6 +134,13 @@ def _compare(context: Context, network: Sequence[Any], framework: Sequence[Any])
 KINDS: dict[str, Callable[..., Any]] = {
     "assess": _assess,
     "audit": _audit,
+    "sequence": _planner(sequence),
+    "plan": _planner(plan, deadline=None),
+    "batch": _planner(best_batch, deadline=None),
+    "explain": _planner(explain),
+    "triage": _triage,
+    "bundle": _bundle,
+    "report": _report,
     "export": _export,
     "derive": _derive,
     "compare": _compare,

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from services import __version__
-from services.reasoning.advice import advise
-from services.reasoning.availability import availability
+from services.reasoning.advice import Adviser
+from services.reasoning.availability import Availability
 from services.reasoning.conflict import report_conflict
 from services.reasoning.findings import Evidence, Finding, combine
 from services.reasoning.inference import Inference
 from services.reasoning.model import Model
+from services.reasoning.planning.live import add_marginal_scores
 from services.reasoning.question import Question
 from services.reasoning.ranking import rank
 from services.reasoning.survey import Survey
@@ -67,14 +68,17 @@ class Assessor:
             unobserved = [name for name in model.outline.indicators if name not in evidence.states]
             assessment["forecasts"] = survey.marginals(beliefs, unobserved)
 
-        available = availability(model.outline, question, findings)
-        ranking = assessment["ranking"] = rank(survey, question, evidence, beliefs, available.open)
+        available = Availability(model.outline, question, findings)
+        ranking = assessment["ranking"] = rank(survey, question, evidence, beliefs, available)
+        adviser = Adviser(survey, question, evidence, available)
+        if available.ordered:
+            assessment["marginal_exact"] = add_marginal_scores(adviser.views, available, ranking)
         standing = standings(survey, question, evidence, available)
         assessment["thresholds"] = [
             {**threshold._asdict(), "current": current, "reached": reached}
             for threshold, current, reached, _ in standing
         ]
-        assessment["advice"] = advise(question, asked, ranking, available, standing)
+        assessment["advice"] = adviser.advise(asked, ranking, standing)
         return assessment
 
 

@@ -10,7 +10,7 @@ from services.reasoning.authoring.templates import expand
 from services.reasoning.framework.compiling import compile_framework
 from services.reasoning.model import Model
 from services.reasoning.network_model import compile_network
-from services.reasoning.outline import Outline
+from services.reasoning.outline import Outline, in_working_order
 from services.reasoning.sources import check_source
 
 
@@ -34,7 +34,7 @@ def _with_choices(outline: Outline, document: Mapping[str, Any]) -> Outline:
         hypothesis=document.get("hypothesis", outline.hypothesis),
         exclusive=document.get("exclusive", []),
         sources=by_id(document, "sources"),
-        scale=document.get("scale", {}),
+        **{field: document.get(field, {}) for field in ("scale", "samples", "setups")},
     )
     with within("hypothesis"):
         hypotheses = () if outline.hypothesis is None else outline.choose_hypotheses(None)
@@ -47,4 +47,6 @@ def _with_choices(outline: Outline, document: Mapping[str, Any]) -> Outline:
     if "tests" not in document:
         return outline
     with within("tests"):
-        return replace(outline, tests=outline.choose_tests(document["tests"], hypotheses))
+        tests = outline.choose_tests(document["tests"], hypotheses)
+        in_working_order(tests, outline.samples, outline.setups)
+    return replace(outline, tests=tests)

@@ -2,19 +2,25 @@
 
 from typing import Any
 
-from services.reasoning.advice import advise_on_conflict
+from services.errors import listed
+from services.reasoning.advice import advice
 from services.reasoning.findings import Evidence
 from services.reasoning.survey import Survey
 
 
 def report_conflict(survey: Survey, evidence: Evidence) -> dict[str, Any]:
     nodes = minimal_conflict(survey, evidence)
+    reason = (
+        f"Under this model, what was found for {listed(nodes)} is impossible"
+        f"{' together' if len(nodes) > 1 else ''}. Retract or correct a finding, "
+        "or revise the model."
+    )
     return {
         "status": "conflict",
         "posteriors": None,
         "ranking": None,
         "conflict": {"nodes": nodes, "events": []},
-        "advice": advise_on_conflict(nodes),
+        "advice": advice("resolve", reason),
     }
 
 

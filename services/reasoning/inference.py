@@ -1,12 +1,13 @@
 """Puts named findings to the engine, compiling each question once per process."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from cachetools import LRUCache, cached
 
-from services.reasoning.engine.network import Network
+from services.reasoning.engine.network import Floats, Network
 from services.reasoning.engine.program import MOST_ENTRIES
 from services.reasoning.engine.propagator import Beliefs, Propagator
+from services.reasoning.engine.slopes import slopes
 from services.reasoning.findings import Evidence
 from services.reasoning.model import Part
 
@@ -25,6 +26,19 @@ def _compile(
     return Propagator(network.with_flat_roots(flat_roots), hypothesis, targets, others)
 
 
+def _flat(
+    position: Mapping[str, int], likelihoods: Mapping[str, Sequence[Sequence[float]]]
+) -> list[float]:
+    return [x for name, runs in likelihoods.items() for run in runs for x in (position[name], *run)]
+
+
+def slopes_in(part: Part, hypothesis: str, evidence: Evidence) -> dict[int, Floats]:
+    position = part.outline.position
+    nodes = [position[name] for name in (hypothesis, *evidence.states, *evidence.likelihoods)]
+    states = [part.slots[name][state] for name, state in evidence.states.items()]
+    return slopes(part.network, nodes[0], nodes, states, _flat(position, evidence.likelihoods))
+
+
 class Inference:
     """Beliefs about one hypothesis and some target nodes, under any findings."""
 
@@ -34,7 +48,9 @@ class Inference:
         hypothesis: str | None,
         targets: Sequence[str],
         priors: Mapping[str, Mapping[str, float]],
+        expected: Iterable[str] = (),
     ) -> None:
+        """Findings may be on any node; naming those `expected` saves compiling again."""
         position = self._position = part.outline.position
         self._slots = part.slots
         priors = {name: prior for name, prior in priors.items() if name in position}
@@ -44,7 +60,10 @@ class Inference:
         roots = self._roots = frozenset(position[name] for name in priors)
         focus = None if hypothesis is None else position[hypothesis]
         self._question = (part.network, roots, focus, tuple(position[name] for name in targets))
-        self._propagator = _compile(*self._question, roots)
+        self._propagator = _compile(
+            *self._question, roots.union(map(position.__getitem__, expected))
+        )
+        self.joined, self.nanoseconds = self._propagator.joined, self._propagator.nanoseconds
         self._covered = {name for name, at in position.items() if at in self._propagator.covered}
 
         first_rows = self._propagator.first_outcome
@@ -66,10 +85,7 @@ class Inference:
             others = self._roots.union(self._position[name] for name in beyond)
             propagator = _compile(*self._question, others)
         if likelihoods:
-            weights = list(weights)
-            for name, runs in likelihoods.items():
-                for run in runs:
-                    weights += (self._position[name], *run)
+            weights = weights + _flat(self._position, likelihoods)
         return propagator.run(
             [slots[name][state] for name, state in states.items()],
             weights,

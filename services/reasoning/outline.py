@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from math import isfinite
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,6 +16,10 @@ Value = TypeVar("Value")
 class Test(NamedTuple):
     id: str
     cost: float = DEFAULT_COST
+    turnaround: float = 0.0
+    samples: Mapping[str, float] = {}
+    requires: Sequence[str] = ()
+    setup: str | None = None
 
 
 class Node(NamedTuple):
@@ -70,6 +75,8 @@ class Outline:
     tests: Sequence[Test] | None = None
     exclusive: Sequence[Sequence[str]] = ()
     sources: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    samples: Mapping[str, float] = field(default_factory=dict)
+    setups: Mapping[str, float] = field(default_factory=dict)
     scale: Mapping[str, Any] = field(default_factory=dict)
     # Only a framework has these. A sub-hypothesis is both a hypothesis and an indicator.
     hypotheses: Sequence[str] = ()
@@ -118,19 +125,23 @@ class Outline:
         self, given: Iterable[Mapping[str, Any]] | None, hypotheses: Sequence[str]
     ) -> tuple[Test, ...]:
         """The tests given, else the model's, else its leaves; always in the order of the nodes."""
-        costs = dict.fromkeys(self.leaves, DEFAULT_COST) if self.tests is None else dict(self.tests)
+        tests = {
+            test.id: test for test in (map(Test, self.leaves) if self.tests is None else self.tests)
+        }
         if given is not None:
-            model_costs, costs = costs, {}
-            for index, test in enumerate(given):
+            in_model, tests = tests, {}
+            for index, entry in enumerate(given):
                 with within(index):
-                    name = self.node(test["id"]).id
+                    name = self.node(entry["id"]).id
                     if name in hypotheses:
                         raise InputError(f"{quoted(name)} is the hypothesis, so it is not a test.")
-                    if name in costs:
+                    if name in tests:
                         raise InputError(f"Test {quoted(name)} is listed twice.")
-                costs[name] = test.get("cost", model_costs.get(name, DEFAULT_COST))
-        names = sorted(costs.keys() - set(hypotheses), key=self.position.__getitem__)
-        return tuple(Test(name, costs[name]) for name in names)
+                tests[name] = in_model.get(name, Test(name))._replace(**entry)
+        return tuple(
+            tests[name]
+            for name in sorted(tests.keys() - set(hypotheses), key=self.position.__getitem__)
+        )
 
     def to_document(self) -> dict[str, Any]:
         return {
@@ -147,3 +158,33 @@ class Outline:
             "tests": None if tests is None else [Test(**test) for test in tests],
         }
         return cls(**{**document, **members})
+
+
+def in_working_order(
+    tests: Iterable[Test], samples: Mapping[str, float], setups: Mapping[str, float]
+) -> dict[str, Test]:
+    """Check what the tests need, and put each after those that it requires."""
+    by_id = {test.id: test for test in tests}
+    for test in by_id.values():
+        wanted = (
+            ("test", test.requires, by_id),
+            ("sample", test.samples, samples),
+            ("set-up", [test.setup] if test.setup else (), setups),
+        )
+        for kind, names, known in wanted:
+            for name in (name for name in names if name not in known):
+                raise InputError(
+                    f"Test {quoted(test.id)} needs the {kind} {quoted(name)}, which is not listed. "
+                    f"{suggestion(name, known)}"
+                )
+    if not any(test.requires for test in by_id.values()):
+        return by_id
+    try:
+        order = list(
+            TopologicalSorter({test.id: test.requires for test in by_id.values()}).static_order()
+        )
+    except CycleError as error:
+        raise InputError(
+            f"These tests each require the next: {listed(error.args[1][::-1])}."
+        ) from None
+    return {name: by_id[name] for name in order}

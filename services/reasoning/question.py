@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from services.errors import InputError, quoted, within
-from services.reasoning.outline import Outline, Test
+from services.errors import InputError, quoted, suggestion, within
+from services.reasoning.outline import Outline, Test, in_working_order
 from services.reasoning.typed import summing_to_one
 from services.vocabulary import METHODS
 
 DEFAULT_MIN_GAIN = 0.001
+_PLAIN = ("method", "min_gain", "budget", "deadline", "per_cost", "priority", "verbal_scale")
 
 
 class Threshold(NamedTuple):
@@ -33,6 +34,12 @@ class Question:
     watch: Sequence[str] = ()
     min_gain: float = DEFAULT_MIN_GAIN
     budget: float | None = None
+    deadline: float | None = None
+    samples: Mapping[str, float] = field(default_factory=dict)
+    setups: Mapping[str, float] = field(default_factory=dict)
+    per_cost: bool = False
+    priority: float = 1.0
+    verbal_scale: Mapping[str, float] | None = None
     thresholds: Sequence[Threshold] = ()
     statuses: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
@@ -41,6 +48,14 @@ class Question:
     def hypothesis(self) -> str:
         """The one whose posterior each outcome shows."""
         return self.hypotheses[0]
+
+    @cached_property
+    def has_ties(self) -> bool:
+        return any(test.samples or test.requires or test.setup for test in self.tests)
+
+    @cached_property
+    def in_working_order(self) -> dict[str, Test]:
+        return in_working_order(self.tests, self.samples, self.setups)
 
     @cached_property
     def targets(self) -> list[str]:
@@ -58,6 +73,11 @@ def pose(outline: Outline, settings: Mapping[str, Any]) -> Question:
         hypotheses = outline.choose_hypotheses(given.get("hypothesis"))
     with within("tests"):
         tests = outline.choose_tests(given.get("tests"), hypotheses)
+        stocks = {
+            name: {**getattr(outline, name), **given.get(name, {})}
+            for name in ("samples", "setups")
+        }
+        in_working_order(tests, **stocks)
     with within("watch"):
         watch = [outline.node(name).id for name in given.get("watch", ())]
 
@@ -69,14 +89,23 @@ def pose(outline: Outline, settings: Mapping[str, Any]) -> Question:
         thresholds.append(Threshold(entry["node"], state, entry["probability"]))
 
     priors, notes = {}, []
-    for name, prior in given.get("priors", {}).items():
+    stated = {
+        **given.get("priors", {}),
+        **({hypotheses[0]: given["prior"]} if "prior" in given else {}),
+    }
+    for name, prior in stated.items():
         with within("prior"):
             priors[name], rescaled = _read_prior(outline, name, prior)
         notes += rescaled
         if name not in hypotheses:
             notes.append(f"The case's own prior for {quoted(name)} still applies.")
 
-    plain = {name: given[name] for name in ("method", "min_gain", "budget") if name in given}
+    plain: dict[str, Any] = {name: given[name] for name in _PLAIN if name in given} | stocks
+    with within("ordered"):
+        listed = {test.id for test in tests}
+        for name in (name for name in given.get("ordered", ()) if name not in listed):
+            raise InputError(f"There is no test {quoted(name)}. {suggestion(name, listed)}")
+        plain["statuses"] = dict.fromkeys(given.get("ordered", ()), "ordered")
     return Question(
         hypotheses, tests, priors=priors, watch=watch, thresholds=thresholds, notes=notes, **plain
     )

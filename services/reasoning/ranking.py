@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from services.errors import quoted
+from services.reasoning.availability import Availability
 from services.reasoning.engine.propagator import Beliefs
 from services.reasoning.findings import Evidence
 from services.reasoning.inference import Inference
@@ -76,8 +77,41 @@ def rank(
     question: Question,
     evidence: Evidence,
     beliefs: Sequence[Beliefs],
-    tests: Sequence[Test],
+    available: Availability,
 ) -> list[dict[str, Any]]:
+    entries = score_tests(survey, question, evidence, beliefs, available.open)
+    _add_outcomes(survey, beliefs, survey.model.outline.nodes[question.hypothesis], entries)
+    if not available.is_simple:
+        _add_ties(available, entries)
+    if not question.per_cost:
+        return best_first(list(entries.values()))
+    for entry in entries.values():
+        cost = entry.get("full_cost", entry["cost"])
+        entry["gain_per_cost"] = entry["information_gain"] / cost if cost > 1e-300 else None
+
+    def worth(entry: dict[str, Any]) -> float:
+        """A free test has no such figure, and comes first. Rounding must not break a tie."""
+        figure = entry["gain_per_cost"]
+        return float(f"{entry['information_gain'] * 1e300 if figure is None else figure:.11e}")
+
+    return sorted(entries.values(), key=worth, reverse=True)
+
+
+def _add_ties(available: Availability, entries: Mapping[str, dict[str, Any]]) -> None:
+    limits, used = available.limits, available.used
+    for name, entry in entries.items():
+        entry["needs"] = list(limits.route(used, name)[:-1])
+        entry["rules_out"] = limits.rules_out(used, name)
+        entry["full_cost"] = (available.reach(name) or limits.add(used, name)).cost - used.cost
+
+
+def score_tests(
+    survey: Survey,
+    question: Question,
+    evidence: Evidence,
+    beliefs: Sequence[Beliefs],
+    tests: Sequence[Test],
+) -> dict[str, dict[str, Any]]:
     """A test's score is the sum of those for each hypothesis that it is linked to."""
     nodes = survey.model.outline.nodes
     entries: dict[str, dict[str, Any]] = {
@@ -99,8 +133,7 @@ def rank(
                 entry["score"] += score
             if len(question.hypotheses) > 1:
                 entry.setdefault("scores", {})[name] = None if isinstance(score, str) else score
-    _add_outcomes(survey, beliefs, nodes[question.hypothesis], entries)
-    return best_first(list(entries.values()))
+    return entries
 
 
 def _add_outcomes(

@@ -32,6 +32,8 @@ ROUTES = {
     "merge_models": ({"modules": [{"model": "m", "revision": 1}]}, MODELLERS),
     "derive_framework": ({}, READERS),
     "compare_models": ({"framework": "f"}, READERS),
+    **dict.fromkeys(("plan_sequence", "plan_tree", "plan_batch", "explain"), ({}, READERS)),
+    "triage": ({"capacity": 5}, READERS),
     "cancel_job": (None, READERS),
     "get_upload": (None, MODELLERS),
     "put_mapping": (MAPPING, MODELLERS),

@@ -34,7 +34,8 @@ def test_an_update_dated_before_the_case_was_opened_still_applies(admin):
 def test_a_tests_status_and_cost_are_separate_fields(admin):
     admin.send("test.updated", {"test": "E1", "status": "open"}, occurred_at=LATE)
     admin.send("test.updated", {"test": "E1", "status": "ordered", "cost": 5}, occurred_at=EARLY)
-    assert admin.get("/v1/cases/c1").json["tests"][0] == {"id": "E1", "cost": 5, "status": "open"}
+    test = admin.get("/v1/cases/c1").json["tests"][0]
+    assert (test["id"], test["cost"], test["status"]) == ("E1", 5, "open")
     admin.update(tests=[{"id": "E1", "cost": 7}])
     assert admin.assessment()["ranking"][0]["cost"] == 7
     admin.send("test.updated", {"test": "E1", "cost": 8})

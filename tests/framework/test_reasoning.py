@@ -249,7 +249,7 @@ def test_a_report_is_a_likelihood_by_its_sources_rates():
 def test_the_exported_network_gives_the_same_posteriors_and_forecasts_in_pgmpy(document):
     model, random = model_from(document), Random(0)
     exported = model_from(as_network(model))
-    engine = peers.VariableElimination(peers.to_pgmpy(exported))
+    engine = peers.VariableElimination(peers.to_pgmpy(exported.parts[0]))
     assert "ALL of an indicator's intermediate" in as_network(model)["description"]
     for _ in range(5):
         chosen = random.sample([test.id for test in model.outline.tests], 2)

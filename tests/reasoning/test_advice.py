@@ -25,8 +25,8 @@ def test_rounding_never_makes_a_useless_test_look_worth_doing(prior, min_gain):
 
 def test_min_gain_is_a_share_of_the_remaining_uncertainty():
     document = example("two-tests")
-    assert advice(document, min_gain=0.032) == ("test", "E1")
-    assert advice(document, min_gain=0.033) == ("stop", None)
+    assert advice(document, min_gain=0.032, tests=[{"id": "E1"}]) == ("test", "E1")
+    assert advice(document, min_gain=0.033, tests=[{"id": "E1"}]) == ("stop", None)
 
 
 def test_the_stopping_rule_is_the_same_for_every_method():
@@ -39,7 +39,7 @@ def test_a_weak_test_is_advised_if_it_could_cross_a_threshold():
     document = network(child("Weak", 0.51, 0.49))
     assert advice(document) == ("stop", None)
     assert advice(document, thresholds=[threshold(0.505)]) == ("test", "Weak")
-    assert advice(document, thresholds=[threshold(0.52)]) == ("stop", None)
+    assert advice(document, thresholds=[threshold(0.52)]) == ("drop", None)
 
 
 def test_a_threshold_may_be_on_another_node_or_on_a_test():

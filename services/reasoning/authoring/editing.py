@@ -5,10 +5,14 @@ from typing import Any
 
 from services.errors import ClashError, InputError, Path, quoted, suggestion
 from services.reasoning.authoring.keyed import SECTIONS, Keyed, address, has_parts
+from services.reasoning.authoring.merging import keep_default_tests
 
 
 def apply_edit(base: Keyed, edit: Mapping[str, Any]) -> Keyed:
     """Apply a JSON Merge Patch. Removing something also removes its links, test and rates."""
+    if "tests" in edit and "tests" not in base:  # Giving one test a cost must not hide the others.
+        base = {**base, "tests": {}}
+        keep_default_tests(base, [base])
     edited: Keyed = _patch(base, edit, ())
     gone = {
         name

@@ -59,13 +59,13 @@ def merge(modules: Sequence[Module]) -> tuple[dict[str, Any], list[dict[str, Any
         raise InputError("A network and a framework cannot be merged.")
     merged["kind"] = "network" if "nodes" in merged else "framework"
     if "tests" in merged:
-        _keep_default_tests(merged, [each for _, each in keyed if "tests" not in each])
+        keep_default_tests(merged, [each for _, each in keyed if "tests" not in each])
     return from_keyed(
         {key: value for key, value in merged.items() if value is not None}
     ), disagreements
 
 
-def _keep_default_tests(merged: dict[str, Any], unlisted: Sequence[Mapping[str, Any]]) -> None:
+def keep_default_tests(merged: dict[str, Any], unlisted: Sequence[Mapping[str, Any]]) -> None:
     """A module that lists no tests means all of its leaves, even beside one that does list them."""
     section = "nodes" if "nodes" in merged else "indicators"
     entries = [*merged.get(section, {}).values(), *merged.get("joints", {}).values()]

@@ -5,7 +5,7 @@ from typing import Any
 
 from services.reasoning.engine.jit import entry_point, loop
 from services.reasoning.engine.messages import Array, keep_in_range, send
-from services.reasoning.engine.numbers import Number, add, like, multiply, share
+from services.reasoning.engine.numbers import Number, add, like, logarithm, multiply, share
 
 DONE, IMPOSSIBLE, OUT_OF_RANGE = range(3)
 
@@ -40,8 +40,7 @@ def propagate(
         return OUT_OF_RANGE
 
     for table in tables:
-        table.wanted = False
-    tables[root].wanted = True
+        table.wanted = table.always
     for target in targets:
         if not nodes[target.node].observed:
             tables[target.joint].wanted = True
@@ -63,6 +62,10 @@ def propagate(
     hypotheses = tables[root].size
     if _normalise(values, tables[root].start, 1, answers, 0, hypotheses).real == 0:
         return IMPOSSIBLE
+    for index in range(hypotheses):
+        joint = values[tables[root].start + index]
+        log_joint = logarithm(joint, tables[root].exponent) if joint.real > 0 else -math.inf
+        answers[len(answers) - hypotheses + index] = log_joint
     outcomes = hypotheses + len(targets)
     for index, target in enumerate(targets):
         node = nodes[target.node]
@@ -81,7 +84,7 @@ def _load_constants(values: Array, tables: Array, constants: Array) -> bool:
         values[index] = like(values[0], constant)
     for table in tables:
         table.current = table.start < len(constants)
-        table.low = 0.0
+        table.low = table.exponent = 0.0
         if table.current and not keep_in_range(values, table):
             tables[0].current = False
             return False

@@ -31,7 +31,9 @@ def keep_in_range(values: Array, table: Any) -> bool:
         low = high = 1.0
     elif low < 1 / RANGE**0.5 or high > RANGE**0.5:
         # A power of two changes no digit of any entry.
-        factor = math.ldexp(1.0, -(math.frexp(low)[1] + math.frexp(high)[1]) // 2)
+        shift = -(math.frexp(low)[1] + math.frexp(high)[1]) // 2
+        factor = math.ldexp(1.0, shift)
+        table.exponent -= shift
         low, high = low * factor, high * factor
         if low < 1 / RANGE or high > RANGE:
             return False
@@ -49,6 +51,7 @@ def send(values: Array, offsets: Array, step: Any, tables: Array, panel: int) ->
         _by_rows(values, offsets, step, left.start, right.start, result.start, panel)
     else:
         _by_entries(values, offsets, step, left.start, right.start, result.start)
+    result.exponent = left.exponent + right.exponent
     result.low = left.low * right.low
     result.high = left.high * right.high * step.k
     return keep_in_range(values, result)

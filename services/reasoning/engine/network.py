@@ -1,6 +1,6 @@
 """A discrete Bayesian network as numbers, and the part of it that a question needs."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import TopologicalSorter
@@ -52,9 +52,9 @@ class Factor(NamedTuple):
 
 
 def prune(
-    network: Network, needed: Iterable[int], whole: int | None
+    network: Network, needed: Iterable[int], whole: Container[int | None]
 ) -> tuple[dict[int, Factor], Floats]:
-    """Drop barren nodes, and impossible states of every node but `whole`.
+    """Drop barren nodes, and impossible states of the nodes not in `whole`.
 
     Return the shape of what is left, and its numbers: a 1, and then each table in turn.
     """
@@ -67,7 +67,7 @@ def prune(
             if len(factors[parent].states) < table.shape[axis]:
                 table = table.take(factors[parent].states, axis)
         states = tuple(range(table.shape[-1]))
-        if node != whole and np.count_nonzero(table) < table.size:
+        if node not in whole and np.count_nonzero(table) < table.size:
             states = tuple(np.flatnonzero(table.reshape(-1, len(states)).any(axis=0)).tolist())
             table = table.take(states, -1)
         family = (*network.parents[node], node)

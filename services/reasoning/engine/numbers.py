@@ -6,6 +6,7 @@ table spans more than a float can hold, the same loops run again on wide numbers
 stored as a complex one, and means `real * BASE ** imag`.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -67,6 +68,11 @@ multiply = _by_kind(lambda a, b: a * b, lambda a, b: widen(a.real * b.real, a.im
 # The float `b` as a number of the same kind as `a`.
 like = _by_kind(lambda a, b: b, lambda a, b: widen(b, 0.0))
 _divide = _by_kind(lambda a, b: a / b, lambda a, b: _shift(a.real / b.real, a.imag - b.imag))
+# The natural logarithm of a * 2**b.
+logarithm = _by_kind(
+    lambda a, b: math.log(a) + b * math.log(2),
+    lambda a, b: math.log(a.real) + (256 * a.imag + b) * math.log(2),
+)
 
 
 @loop

@@ -29,12 +29,12 @@ STEP = _record(
 )
 NODE = _record("first_slot", "states", "findings", "observed")
 TARGET = _record("node", "joint", "state_stride", "hypothesis_stride", "first_outcome")
-# `low` and `high` bound the table's non-zero entries.
+# `low` and `high` bound the table's non-zero entries. Its true values are 2**exponent times those.
 TABLE = np.dtype(
     [
-        *[(field, np.float64) for field in ("low", "high")],
+        *[(field, np.float64) for field in ("low", "high", "exponent")],
         *[(field, np.int32) for field in ("start", "size")],
-        *[(field, np.bool_) for field in ("current", "changed", "wanted")],
+        *[(field, np.bool_) for field in ("current", "changed", "wanted", "always")],
     ],
     align=True,
 )
@@ -51,6 +51,8 @@ class Program(NamedTuple):
     root: int
     panel_start: int
     entries: int
+    # For a tree `to_tables`: the message that comes down to each node's table, and its strides.
+    table_messages: Mapping[int, tuple[int, Mapping[int, int]]]
 
 
 def lay_out(
@@ -81,6 +83,10 @@ def lay_out(
         rows.append((target, schedule.joint_of[target], strides.get(target, 0), across, outcomes))
         outcomes += first_slot[target + 1] - first_slot[target]
 
+    to_tables = {
+        node: schedule.outside[t] for node, t in tree.table_of.items() if tree.has_target[t]
+    }
+    tables["always"][[schedule.root, *to_tables.values()]] = True
     panel_start = sum(schedule.entries)
     return Program(
         steps,
@@ -93,6 +99,7 @@ def lay_out(
         panel_start,
         panel_start
         + int((steps["k"] * steps["n"].clip(max=PANEL_WIDTH))[steps["m"] > 1].max(initial=0)),
+        {node: (table, layout.strides(table)) for node, table in to_tables.items()},
     )
 
 

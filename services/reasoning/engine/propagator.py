@@ -41,7 +41,13 @@ class Beliefs:
         A probability is 0 only if the state is impossible. The posterior leaves out the target's
         own findings; it is all zeros where the rest rule the state out, or the target is observed.
         """
-        return self._answers[self._hypotheses + self._targets :].reshape(-1, self._hypotheses + 1)
+        rows = self._answers[self._hypotheses + self._targets : -self._hypotheses]
+        return rows.reshape(-1, self._hypotheses + 1)
+
+    @property
+    def log_joints(self) -> Floats:
+        """The natural logarithm of P(hypothesis's state, findings), which cannot underflow."""
+        return self._answers[-self._hypotheses :]
 
 
 @lru_cache(maxsize=4)
@@ -56,32 +62,22 @@ def _plan(
     return lay_out(first_slot, factors, best_tree(factors, hypothesis, targets), targets)
 
 
-class Propagator:
-    """Answers for any findings on the hypothesis, the targets, `others`, or their ancestors."""
+class Runner:
+    """Runs a program on its numbers, keeping the messages between runs."""
 
-    def __init__(
-        self,
-        network: Network,
-        hypothesis: int | None,
-        targets: Sequence[int],
-        others: Iterable[int] = (),
-    ) -> None:
-        needed = [*targets, *others, *([] if hypothesis is None else [hypothesis])]
-        factors, self._constants = prune(network, needed or [0], hypothesis)
-        self._program = _plan(
-            tuple(network.first_slot), tuple(factors.items()), hypothesis, tuple(targets)
-        )
-        self.covered = frozenset(factors)
-        self.entries = self._program.entries
-        self.first_outcome: list[int] = self._program.targets["first_outcome"].tolist()
-
-        outcomes = sum(network.tables[target].shape[-1] for target in targets)
+    def __init__(self, program: Program, constants: Floats, outcomes: int) -> None:
+        self._program, self._constants, self.entries = program, constants, program.entries
         self._hypotheses, self._targets = (
-            int(self._program.tables["size"][self._program.root]),
-            len(targets),
+            int(program.tables["size"][program.root]),
+            len(program.targets),
         )
-        self._answers = self._hypotheses + len(targets) + outcomes * (self._hypotheses + 1)
+        self._answers = 2 * self._hypotheses + self._targets + outcomes * (self._hypotheses + 1)
         self._workspaces: dict[type, tuple[Any, ...]] = {}
+
+    def last_workspace(self) -> tuple[Any, Any]:
+        """After a runner's only run: its messages, and where each one lies."""
+        values, _, _, tables, *_ = list(self._workspaces.values())[-1]
+        return values, tables
 
     def run(
         self,
@@ -110,6 +106,33 @@ class Propagator:
                 self._workspaces.clear()
             self._workspaces[kind] = _new_workspace(self._program, self._constants, kind)
         return self._workspaces[kind]
+
+
+class Propagator(Runner):
+    """Answers for any findings on the hypothesis, the targets, `others`, or their ancestors."""
+
+    def __init__(
+        self,
+        network: Network,
+        hypothesis: int | None,
+        targets: Sequence[int],
+        others: Iterable[int] = (),
+    ) -> None:
+        needed = [*targets, *others, *([] if hypothesis is None else [hypothesis])]
+        factors, constants = prune(network, needed or [0], [hypothesis])
+        program = _plan(
+            tuple(network.first_slot), tuple(factors.items()), hypothesis, tuple(targets)
+        )
+        super().__init__(
+            program, constants, sum(network.tables[each].shape[-1] for each in targets)
+        )
+        self.covered = frozenset(factors)
+        self.first_outcome: list[int] = program.targets["first_outcome"].tolist()
+        self.joined: list[bool] = (program.targets["hypothesis_stride"] > 0).tolist()
+        # Roughly what a run takes, so that a search can size itself without a clock.
+        steps = program.steps
+        products = (steps["b"].astype(float) * steps["m"] * steps["k"] * steps["n"]).sum()
+        self.nanoseconds = float(products / 10 + program.entries + 30 * len(steps))
 
 
 def _new_workspace(program: Program, constants: Floats, kind: type) -> tuple[Any, ...]:

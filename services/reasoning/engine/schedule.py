@@ -28,18 +28,23 @@ class Schedule:
                 pending += tree.children[table]
         self.messages = joins[::-1]
 
+        # An impossible finding in a part that is not joined to the hypothesis must still show.
+        self.root = join_all(tree.roots, lambda a, b: self._add(a, b, scopes[a] | scopes[b]))
+        # A target's own part is enough, since its answer is normalised. A table's slope is not.
+        if tree.to_tables:
+            joins = self.messages[::-1]
+        leads_down = [*tree.has_target, *[True] * (len(scopes) - len(tree.has_target))]
+
         # For each table above a target, the product of everything that is not below it.
-        outside = dict.fromkeys(tree.roots, UNIT)
+        outside = dict.fromkeys([self.root] if tree.to_tables else tree.roots, UNIT)
         for left, right, result in joins:
             for child, sibling in ((left, right), (right, left)):
-                if tree.has_target[child]:
+                if leads_down[child]:
                     above = outside[result]
                     scope = (scopes[above] | scopes[sibling]) & (scopes[child] | tree.kept)
                     outside[child] = self._add(above, sibling, scope)
         self.joint_of = {target: outside[tree.findings_of[target]] for target in targets}
-
-        # An impossible finding in a part that is not joined to the hypothesis must still show.
-        self.root = join_all(tree.roots, lambda a, b: self._add(a, b, scopes[a] | scopes[b]))
+        self.outside = outside
         self.entries: list[int] = [tree.size(scope) for scope in scopes]
 
     def _add(self, left: int, right: int, scope: Variables) -> int:

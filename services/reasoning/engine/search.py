@@ -26,7 +26,11 @@ _cost = attrgetter("cost")
 
 
 def best_tree(
-    factors: Mapping[int, Factor], hypothesis: int | None, targets: Sequence[int]
+    factors: Mapping[int, Factor],
+    hypothesis: int | None,
+    targets: Sequence[int],
+    *,
+    to_tables: bool = False,
 ) -> Tree:
     scopes = [factor.scope for factor in factors.values()]
     sizes = {node: len(factor.states) for node, factor in factors.items()}
@@ -35,7 +39,7 @@ def best_tree(
         order = elimination_order(scopes, sizes, hypothesis, attempt)
         if order is None:
             break
-        insort(trees, Tree(factors, hypothesis, targets, order), key=_cost)
+        insort(trees, Tree(factors, hypothesis, targets, order, to_tables), key=_cost)
         least = trees[0].cost
         if least < 20_000 * len(factors) * len(trees) or (len(trees) > 2 and least > HOPELESS):
             break

@@ -27,7 +27,10 @@ class Tree:
         hypothesis: int | None,
         targets: Sequence[int],
         order: Iterable[int],
+        to_tables: bool = False,
     ) -> None:
+        """With `to_tables`, a message also comes down to each node's own table."""
+        self.to_tables = to_tables
         sizes = self.sizes = {node: len(factor.states) for node, factor in factors.items()}
         self.size = cache(lambda scope: prod(map(sizes.__getitem__, scope)))
         self.kept = frozenset(() if hypothesis is None else (hypothesis,))
@@ -43,6 +46,8 @@ class Tree:
         }
         for target in targets:
             self.has_target[self.findings_of[target]] = True
+        for table in self.table_of.values() if to_tables else ():
+            self.has_target[table] = True
         for variable in (*order, *self.kept):
             self._empty_bucket(variable)
         used = {child for pair in self.children.values() for child in pair}

@@ -10,7 +10,7 @@ import numpy as np
 
 from services.errors import InputError, listed, quoted
 from services.reasoning.assessment import Assessor
-from services.reasoning.availability import availability
+from services.reasoning.availability import Availability
 from services.reasoning.engine.network import Floats
 from services.reasoning.findings import Evidence, Finding
 from services.reasoning.framework.impact import greatest_impacts
@@ -125,7 +125,7 @@ def _effort(
     model: Model, question: Question, findings: Sequence[Finding], favoured: str
 ) -> Iterator[Remark]:
     """Each test's cost is shared among hypotheses by what it could tell of each at the start."""
-    begun = availability(model.outline, question, findings).begun
+    begun = Availability(model.outline, question, findings).begun
     spent = {test.id: test.cost for test in question.tests if test.id in begun}
     if not any(spent.values()):
         return

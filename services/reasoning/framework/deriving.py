@@ -62,7 +62,10 @@ def derive(
             "illustrative": model.illustrative,
         },
         **{"description": f"Derived from the network {model.name}.", "hypotheses": entries},
-        **{"indicators": list(rows.values()), "tests": [test._asdict() for test in tests]},
+        **{
+            "indicators": list(rows.values()),
+            "tests": [{"id": test.id, "cost": test.cost} for test in tests],
+        },
     }
 
 

@@ -26,7 +26,7 @@ def as_network(model: Model) -> dict[str, Any]:
     }
     nodes, tests = [], []
     asked = outline.choose_hypotheses(None)[0]
-    costs = dict(outline.choose_tests(None, [asked]))
+    costs = {test.id: test.cost for test in outline.choose_tests(None, [asked])}
     for part in model.parts:
         names = {name: name for name in part.outline.nodes}
         for node in part.outline.nodes.values():

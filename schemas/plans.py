@@ -1,0 +1,139 @@
+"""Plans, batches, triage and explanations."""
+
+from marshmallow import Schema, fields, validate
+
+from schemas.assessments import OfCaseSchema
+from schemas.events import Result, SettingsSchema, WhatIfSchema
+from schemas.fields import Amount, Count, Keyed, Name, Slug, Sparse, State, Text, Weights, choice
+
+
+class SequenceQuerySchema(WhatIfSchema):
+    assume = choice("positive", "negative", load_default="positive")
+
+
+class PlanQuerySchema(WhatIfSchema):
+    budget = Amount(
+        allow_none=True, metadata={"description": "For this plan. Default: what the case has left."}
+    )
+
+
+class BatchQuerySchema(PlanQuerySchema):
+    size = Count(most=60)
+
+
+class ExplanationQuerySchema(WhatIfSchema):
+    propositions = fields.List(State(), validate=validate.Length(equal=2))
+    entries = Count(0, 100, load_default=5, metadata={"description": "How many sensitivities."})
+
+
+class TriageQuerySchema(Sparse):
+    capacity = Amount(required=True)
+    model = Slug()
+    tests = fields.List(
+        Name(), metadata={"description": "The tests that this lab can do. Default: all."}
+    )
+
+
+class TriageCaseSchema(SettingsSchema):
+    """A line of the file that `weighbridge triage` reads."""
+
+    id = Name(required=True)
+    model = Text(4_000, required=True)
+    findings = Keyed(Result(), load_default=dict)
+    ordered = fields.List(Name(), load_default=list)
+
+
+class _OfHypothesis(OfCaseSchema):
+    hypothesis = fields.String(required=True)
+
+
+class SequenceStepSchema(Schema):
+    test = fields.String(required=True)
+    score = fields.Float(required=True, allow_none=True)
+    result = fields.String(required=True, allow_none=True)
+    posterior = Weights(required=True)
+
+
+class SequenceSchema(_OfHypothesis):
+    method = fields.String(required=True)
+    assume = fields.String(required=True)
+    steps = fields.List(fields.Nested(SequenceStepSchema), required=True)
+    ceiling = fields.Float(required=True, allow_none=True)
+    stop_after = fields.Integer(required=True, allow_none=True)
+
+
+class PlanSchema(_OfHypothesis):
+    expected_gain = fields.Float(required=True)
+    expected_cost = fields.Float(required=True)
+    optimal = fields.Boolean(required=True)
+    truncated = fields.Boolean(required=True)
+    tree = fields.Dict(
+        required=True,
+        allow_none=True,
+        metadata={
+            "description": "`test`, `probabilities`, and a tree or null for each of its `outcomes`."
+        },
+    )
+
+
+class _Chosen(Schema):
+    tests = fields.List(fields.String(), required=True)
+    expected_gain = fields.Float(required=True)
+    cost = fields.Float(required=True)
+
+
+class BatchSchema(_OfHypothesis, _Chosen):
+    turnaround = fields.Float(required=True)
+    optimal = fields.Boolean(required=True)
+    exact = fields.Boolean(required=True)
+
+
+class TriageItemSchema(_Chosen):
+    case = fields.String(required=True)
+    priority = fields.Float(required=True)
+
+
+class TriageSchema(Schema):
+    capacity = fields.Float(required=True)
+    cost = fields.Float(required=True)
+    weighted_gain = fields.Float(required=True)
+    optimal = fields.Boolean(required=True)
+    items = fields.List(fields.Nested(TriageItemSchema), required=True)
+    skipped = fields.List(Keyed(fields.String()), required=True)
+
+
+class RatioSchema(Schema):
+    propositions = fields.List(fields.String(), required=True)
+    log10 = fields.Float(required=True, allow_none=True)
+    excluded = fields.List(fields.String(), required=True)
+    favours = fields.String(required=True, allow_none=True)
+    verbal = fields.String(required=True, allow_none=True)
+    text = fields.String(required=True)
+
+
+class WeightSchema(Schema):
+    node = fields.String(required=True)
+    result = Result(required=True)
+    run = fields.String(required=True, allow_none=True)
+    source = fields.String(required=True, allow_none=True)
+    log10_ratio_change = fields.Float(required=True, allow_none=True)
+    excludes = fields.Boolean(required=True)
+    posterior_change = Keyed(fields.Float(), required=True)
+
+
+class SensitivitySchema(Schema):
+    node = fields.String(required=True)
+    state = fields.String(required=True)
+    given = Keyed(fields.String(), required=True)
+    value = fields.Float(required=True)
+    slope = fields.Float(required=True)
+    advice_holds = fields.List(fields.Float(), required=True)
+
+
+class ExplanationSchema(_OfHypothesis):
+    prior = Weights(required=True)
+    posterior = Weights(required=True)
+    likelihood_ratio = fields.Nested(RatioSchema, required=True)
+    weights = fields.List(fields.Nested(WeightSchema), required=True)
+    conflict_score = fields.Float(required=True)
+    sensitivities = fields.List(fields.Nested(SensitivitySchema), required=True)

@@ -1,0 +1,106 @@
+"""The same sums again, by pgmpy, which shares no inference code with our engine."""
+
+import multiprocessing
+import resource
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from services.reasoning.findings import Evidence
+from services.reasoning.model import Part
+
+MEMORY = 8 * 2**30
+SECONDS = 120
+
+
+def to_pgmpy(part: Part, priors: Mapping[str, Mapping[str, float]] | None = None) -> Any:
+    with warnings.catch_warnings(action="ignore"):
+        from pgmpy.factors.discrete import TabularCPD
+        from pgmpy.models import DiscreteBayesianNetwork
+
+    nodes, network = part.outline.nodes, DiscreteBayesianNetwork()
+    network.add_nodes_from(nodes)
+    network.add_edges_from((parent, node.id) for node in nodes.values() for parent in node.parents)
+    for node in nodes.values():
+        table = (
+            np.array(list(priors[node.id].values()))
+            if priors and node.id in priors
+            else part.table(node.id)
+        )
+        states = {name: list(nodes[name].states) for name in (node.id, *node.parents)}
+        shape = list(table.shape[:-1]) or None
+        network.cpds.append(
+            TabularCPD(
+                node.id,
+                len(node.states),
+                table.reshape(-1, len(node.states)).T,
+                list(node.parents) or None,
+                shape,
+                states,
+            )
+        )
+    return network
+
+
+def joint_tables(
+    part: Part,
+    priors: Mapping[str, Mapping[str, float]],
+    evidence: Evidence,
+    queries: Sequence[Sequence[str]],
+) -> list[Any] | None:
+    """Each query's table, or None if pgmpy runs out of time or memory."""
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+
+    def compute() -> None:
+        resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                sender.send(_query(part, priors, evidence, queries))
+        except (MemoryError, ValueError):  # NumPy refuses a table with too many axes or entries.
+            sender.send(None)
+
+    child = context.Process(target=compute)
+    with warnings.catch_warnings(action="ignore"), receiver:  # Forking is safe in a command.
+        child.start()
+        sender.close()
+        try:
+            tables: list[Any] | None = receiver.recv() if receiver.poll(SECONDS) else None
+        except EOFError:
+            tables = None
+    child.kill()
+    child.join()
+    return tables
+
+
+def _query(
+    part: Part,
+    priors: Mapping[str, Mapping[str, float]],
+    evidence: Evidence,
+    queries: Sequence[Sequence[str]],
+) -> list[Any]:
+    from pgmpy.factors.discrete import TabularCPD
+    from pgmpy.inference import VariableElimination
+
+    network, nodes, observed = to_pgmpy(part, priors), part.outline.nodes, {}
+    # Each finding becomes an observed child, so that its own node can still be asked about.
+    hard = [
+        (name, [float(each == state) for each in nodes[name].states])
+        for name, state in evidence.states.items()
+    ]
+    for number, (name, weights) in enumerate(
+        [*hard, *((n, run) for n, runs in evidence.likelihoods.items() for run in runs)]
+    ):
+        child, seen = f"\nfinding {number}", np.array(weights) / max(weights)
+        network.add_edge(name, child)
+        states = {child: ["seen", "unseen"], name: list(nodes[name].states)}
+        network.cpds.append(TabularCPD(child, 2, [seen, 1 - seen], [name], [len(seen)], states))
+        observed[child] = "seen"
+    engine = VariableElimination(network)
+    factors = [engine.query(list(names), observed, show_progress=False) for names in queries]
+    return [
+        factor.values.transpose([factor.variables.index(name) for name in names])
+        for factor, names in zip(factors, queries, strict=True)
+    ]

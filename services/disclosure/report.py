@@ -1,0 +1,95 @@
+"""The case report: one HTML file that needs nothing else, and prints."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from services import __version__
+from services.cases.event import RECORDED, REPORTED, Event
+from services.cases.snapshot import Snapshot
+from services.reasoning.assessment import Assessor
+from services.reasoning.availability import Availability
+from services.reasoning.explaining.explanation import explain
+from services.reasoning.explaining.ratios import DEFAULT_VERBAL_SCALE
+from services.reasoning.planning.setting import Setting
+from services.reasoning.progress import Progress, unwatched
+from services.reasoning.wording import percent, percents
+from services.storage.clock import timestamp
+
+MOST_TESTS_SHOWN = 15
+_PAGES = Environment(
+    loader=PackageLoader("services.disclosure"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_PAGES.filters.update(percent=percent, percents=percents)
+
+
+def render(
+    snapshot: Snapshot,
+    bundle: Mapping[str, Any] | None,
+    propositions: Sequence[str] | None = None,
+    progress: Progress = unwatched,
+) -> bytes:
+    """With no bundle, the findings were given by hand, and have no ledger."""
+    model, question, findings = snapshot.model, snapshot.question, snapshot.findings
+    assessment, explanation = Assessor(model, question).assess(findings), None
+    if assessment["status"] == "ok":
+        explanation = explain(Setting(model, question, findings), propositions, progress=progress)
+    page = _PAGES.get_template("report.html").render(
+        heading=snapshot.heading,
+        bundle=bundle,
+        model=model,
+        nodes=model.outline.nodes,
+        question=question,
+        available=Availability(model.outline, question, findings),
+        assessment=assessment,
+        explanation=explanation,
+        findings=findings,
+        described={
+            field: _shown(bundle, snapshot.state.get(field)) for field in ("title", "reference")
+        },
+        ledger=_ledger(snapshot, bundle) if bundle else [],
+        unmatched=snapshot.state.unmatched,
+        digest=snapshot.state.pin.digest if bundle else None,
+        scale=sorted(
+            (question.verbal_scale or DEFAULT_VERBAL_SCALE).items(), key=lambda each: each[1]
+        ),
+        most_tests=MOST_TESTS_SHOWN,
+        made_at=timestamp(),
+        engine=__version__,
+    )
+    return page.encode()
+
+
+def _shown(bundle: Mapping[str, Any] | None, text: str | None) -> str | None:
+    hidden = (
+        event["data"].get(field)
+        for event in (bundle or {}).get("events", ())
+        for field in event["withheld"]
+    )
+    return "(withheld)" if text is not None and text in hidden else text
+
+
+def _ledger(snapshot: Snapshot, bundle: Mapping[str, Any]) -> list[dict[str, Any]]:
+    in_force, rows = snapshot.state.in_force, []
+    for stored in bundle["events"]:
+        event = Event(*(stored[field] for field in Event._fields))
+        said = {**event.data, **event.resolved, "performed_by": event.performed_by}
+        said |= dict.fromkeys(stored["withheld"], "(withheld)")
+        if "pin" in said:
+            said |= {"model": said["pin"]["name"], "revision": said["pin"]["revision"]}
+        standing = None
+        if event.type in (RECORDED, REPORTED):
+            standing = "in force" if (event.sender, event.id) in in_force else "withdrawn"
+        hidden = ("pin", "own_only", "mapping", "priors" if "prior" in said else "")
+        details = {
+            field: value
+            for field, value in said.items()
+            if field not in hidden and (value is not None or field in event.data)
+        }
+        rows.append({**stored, "standing": standing, "details": details})
+    return rows

@@ -1,0 +1,1 @@
+"""Why a result is what it is, well enough for disclosure."""

@@ -1,0 +1,1 @@
+"""Looking further ahead than one test."""

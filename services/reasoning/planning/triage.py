@@ -1,0 +1,87 @@
+"""Across many cases, the tests that make the best use of a lab's capacity."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from services.errors import InputError
+from services.reasoning.limits import MARGIN
+from services.reasoning.planning.batches import LARGEST_BATCH, Batch, frontier
+from services.reasoning.planning.setting import Setting
+from services.reasoning.progress import Progress, unwatched
+
+SECONDS_IN_ALL = 20
+LEAST_LOOKS_A_CASE = 200
+MOST_TOTALS = 4_000
+
+
+def triage(
+    cases: Mapping[str, Callable[[], Setting]],
+    capacity: float,
+    only: Collection[str] | None = None,
+    progress: Progress = unwatched,
+) -> dict[str, Any]:
+    """Choose a batch for each case, to maximise the sum of priority times expected gain."""
+    options: dict[str, tuple[float, list[Batch]]] = {}
+    skipped, optimal = [], True
+    for done, (name, set_up) in enumerate(cases.items()):
+        progress(0.9 * done / len(cases))
+        try:
+            setting = set_up()
+        except InputError as error:
+            skipped.append({"case": name, "reason": str(error)})
+            continue
+        limits = setting.available.limits
+        limits = replace(limits, budget=min(limits.budget, setting.available.used.cost + capacity))
+        looks = min(
+            setting.most_looks,
+            max(LEAST_LOOKS_A_CASE, setting.ahead.looks_in(SECONDS_IN_ALL / len(cases))),
+        )
+        batches, complete = frontier(setting, limits, LARGEST_BATCH, looks, only=only)
+        options[name], optimal = (setting.question.priority, batches), optimal and complete
+
+    picks, complete = _knapsack(list(options.values()), capacity)
+    items: list[dict[str, Any]] = [
+        {
+            "case": name,
+            "priority": priority,
+            "tests": batch.tests,
+            "cost": batch.cost,
+            "expected_gain": batch.gain,
+        }
+        for (name, (priority, _)), batch in zip(options.items(), picks, strict=True)
+        if batch.tests
+    ]
+    items.sort(
+        key=lambda item: -item["priority"] * item["expected_gain"] / max(item["cost"], 1e-300)
+    )
+    return {
+        **{"capacity": capacity, "cost": sum(item["cost"] for item in items)},
+        "weighted_gain": sum(item["priority"] * item["expected_gain"] for item in items),
+        **{"optimal": optimal and complete, "items": items, "skipped": skipped},
+    }
+
+
+def _knapsack(
+    options: Sequence[tuple[float, list[Batch]]], capacity: float
+) -> tuple[list[Batch], bool]:
+    """Carry forward, case by case, only the totals that no cheaper one matches."""
+    costs, values, trail, complete = np.zeros(1), np.zeros(1), [], True
+    for priority, batches in options:
+        costs = np.add.outer(costs, [batch.cost for batch in batches]).ravel()
+        values = np.add.outer(values, [priority * batch.gain for batch in batches]).ravel()
+        kept = np.flatnonzero(costs <= capacity * MARGIN)
+        kept = kept[np.lexsort((-values[kept], costs[kept]))]
+        kept = kept[np.diff(np.maximum.accumulate(values[kept]), prepend=-1) > 0]
+        if len(kept) > MOST_TOTALS:
+            kept, complete = kept[np.linspace(0, len(kept) - 1, MOST_TOTALS).astype(int)], False
+        costs, values = costs[kept], values[kept]
+        trail.append(kept.astype(np.int32))
+
+    picks, at = [], len(costs) - 1
+    for kept, (_, batches) in zip(reversed(trail), reversed(options), strict=True):
+        at, choice = divmod(int(kept[at]), len(batches))
+        picks.append(batches[choice])
+    return picks[::-1], complete
