@@ -21,7 +21,7 @@ from services.vocabulary import METHODS
 Scenarios = Sequence[Mapping[str, str]]
 TOLERANCE = 1e-9
 # A peer that averages more seconds than this for an assessment is stopped.
-PATIENCE = 8.0
+PATIENCE = 4.0
 
 
 class Result(NamedTuple):
@@ -97,7 +97,7 @@ def _time_peer(build: Any, subject: Subject, scenarios: Scenarios, patience: flo
 def _check_on_few_findings(subject: Subject, scenarios: Scenarios) -> None:
     """Where no peer finishes, check the answers on scenarios that pgmpy can manage."""
     few = [dict(islice(findings.items(), 2)) for findings in scenarios[:3]]
-    timed = apart(partial(_time_peer, peers.pgmpy, subject, few, 5 * PATIENCE))
+    timed = apart(partial(_time_peer, peers.pgmpy, subject, few, 10 * PATIENCE))
     assert timed, f"Our answers on {subject.name} could not be checked."
     assert _agree(_our_answers(subject, few), timed[1]), f"pgmpy disagrees on {subject.name}."
 

@@ -123,7 +123,7 @@ def main() -> None:
         chosen = [
             subjects.load(subjects.generate(Path(directory), *size)) for size in ((3, 12), (8, 24))
         ]
-        chosen += subjects.every(Path(directory), ["sallyclark", "hepar2", "andes"])
+        chosen += subjects.every(Path(directory), ["alarm", "win95pts", "andes", "pathfinder"])
     if subjects.SHARED.is_dir():
         chosen.insert(0, subjects.load(subjects.SHARED / "models/file-sharing.json"))
     rows = []

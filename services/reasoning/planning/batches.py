@@ -1,13 +1,12 @@
 """The best set of tests to send together, when none can wait for another's result."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from services.reasoning.limits import Limits, Used
 from services.reasoning.planning.live import MOST_COMBINATIONS
-from services.reasoning.planning.lookahead import NOTHING, OutOfLooksError, Prospect
-from services.reasoning.planning.setting import Setting, fitting
+from services.reasoning.planning.lookahead import FREE, NOTHING, Prospect
+from services.reasoning.planning.setting import Setting, fits_exactly, fitting
 from services.reasoning.progress import Progress, unwatched
 
 LARGEST_BATCH = 60
@@ -66,6 +65,7 @@ def frontier(
         and (only is None or test.id in only)
     ]
     start = available.used._replace(tests=available.used.tests - set(tests))
+    most_tests = len(start.tests) + size
     most_worlds = min(MOST_COMBINATIONS, max(27, most_looks // 50))
     base, first_look, found = (
         Prospect.of(ahead, available.ordered, most_worlds),
@@ -91,11 +91,11 @@ def frontier(
             )
             for name, after in fitting(limits, used, candidates, at_once=True)
         ]
-        found.extend(each for each, _ in larger)
+        found[:] = _undominated([*found, *(each for each, _ in larger)])
         return larger
 
-    def goes_on(batch: Batch, used: Used, candidates: Sequence[str]) -> bool:
-        return len(batch.tests) < size and any(
+    def goes_on(used: Used, candidates: Sequence[str]) -> bool:
+        return len(used.tests) < most_tests and any(
             fitting(limits, used, [name], at_once=True) for name in candidates
         )
 
@@ -104,9 +104,7 @@ def frontier(
     ) -> None:
         for larger, after in weigh(batch, used, prospect, candidates):
             later = candidates[candidates.index(larger.tests[-1]) + 1 :]
-            if goes_on(larger, after, later):
-                if ahead.looks - first_look > most_looks or len(found) > most_looks:
-                    raise OutOfLooksError
+            if goes_on(after, later):
                 every_batch(
                     larger, after, prospect.with_test(ahead, larger.tests[-1], most_looks), later
                 )
@@ -116,7 +114,7 @@ def frontier(
 
         def worth(option: tuple[Batch, Used]) -> float:
             return (option[0].gain - batch.gain) / (
-                max(option[0].cost - batch.cost, 1e-300) if per_cost else 1
+                max(option[0].cost - batch.cost, FREE) if per_cost else 1
             )
 
         while options := [
@@ -125,29 +123,25 @@ def frontier(
             if each[0].gain > batch.gain + NOTHING
         ]:
             batch, used = max(options, key=worth)
-            if not goes_on(batch, used, tests):
+            if not goes_on(used, tests):
                 return
             prospect = prospect.with_test(ahead, batch.tests[-1], most_worlds)
 
-    complete = False
-    # The largest batch alone can show that weighing them all is hopeless.
-    cheap = sorted(tests, key=lambda name: limits.tests[name].cost)
-    fit = next(
-        (
-            n
-            for n in range(min(size, len(cheap)), 0, -1)
-            if (u := limits.after(start, cheap[:n], at_once=True)) and limits.affords(u)
-        ),
-        0,
+    def extended(used: Used) -> list[Used]:
+        options = (
+            fitting(limits, used, tests, at_once=True) if len(used.tests) + 1 < most_tests else ()
+        )
+        return [after for _, after in options if goes_on(after, tests)]
+
+    complete = (
+        base.exact and fits_exactly(ahead, start, extended, most_looks // len(base.worlds)) > 0
     )
-    if ahead.combinations(cheap[: max(0, fit - 1)]) <= most_looks:
-        with suppress(OutOfLooksError):
-            every_batch(Batch(), start, base, tests)
-            complete = base.exact
-    if not complete:
+    if complete:
+        every_batch(Batch(), start, base, tests)
+    else:
         greedy(per_cost=False)
         greedy(per_cost=True)
-    return _undominated(found), complete
+    return found, complete
 
 
 def _undominated(batches: list[Batch]) -> list[Batch]:

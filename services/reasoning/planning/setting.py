@@ -1,6 +1,6 @@
 """What every planner starts from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from services.errors import InputError
@@ -58,3 +58,22 @@ def fitting(
             after = limits.after(used, [name], at_once=at_once)
             found += [(name, after)] if after and limits.affords(after) else []
     return found
+
+
+def fits_exactly(
+    ahead: Lookahead, start: Used, larger: Callable[[Used], Iterable[Used]], most_looks: int
+) -> int:
+    """The looks that an exact search needs, or 0 if that is too many.
+
+    `larger` adds one test in each way after which another could follow.
+    """
+    looks, seen, pending = 1, {start.tests}, [start]
+    for smaller in pending:  # Small sets first: there are few, and each leads to many.
+        for used in larger(smaller):
+            if used.tests not in seen:
+                seen.add(used.tests)
+                pending.append(used)
+                looks += ahead.combinations(used.tests - start.tests)
+                if looks > most_looks:
+                    return 0
+    return looks

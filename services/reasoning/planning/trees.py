@@ -1,17 +1,20 @@
 """An adaptive plan: the decision tree with the greatest expected gain, within the limits."""
 
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
 from math import inf
 from typing import Any
 
+import numpy as np
+
+from services.reasoning.engine.network import Floats
 from services.reasoning.engine.propagator import Beliefs
 from services.reasoning.limits import MARGIN, Used
-from services.reasoning.planning.lookahead import NOTHING, OutOfLooksError, Results
-from services.reasoning.planning.setting import Setting, fitting
+from services.reasoning.planning.lookahead import FREE, NOTHING, Results
+from services.reasoning.planning.setting import Setting, fits_exactly, fitting
 from services.reasoning.progress import Progress, unwatched
 from services.reasoning.ranking import best_first
 
@@ -28,6 +31,10 @@ class Step:
     gain: float
     cost: float
     outcomes: dict[str, tuple[float, "Step | None"]] = field(default_factory=dict)
+
+
+class _OutOfLooksError(Exception):
+    pass
 
 
 def plan(
@@ -96,29 +103,23 @@ class _Search:
         self._known_options: dict[frozenset[str], Options] = {}
         self._known_to_go_on: dict[frozenset[str], bool] = {}
         self._cheapest = min((limits.tests[name].cost for name in self._tests), default=0.0)
+        self._quickest = min((limits.tests[name].turnaround for name in self._tests), default=0.0)
+        self._goals = [name for name in self._tests if name in self._ahead.index]
+        self._places = np.array([self._ahead.index[name] for name in self._goals], dtype=int)
+        self._costs = np.array([max(limits.tests[name].cost, FREE) for name in self._goals])
 
     def run(self) -> tuple[Step | None, bool, bool]:
         """Return the best plan found, whether it is optimal, and whether it was cut short."""
-        if self._fits_exactly():
-            return self._solve({}, self._start, lambda options, *_: options, {}, inf), True, False
+        if looks := fits_exactly(self._ahead, self._start, self._larger, self._most_looks):
+            self._most_looks = looks
+            return self._solve({}, self._start, None, {}, inf), True, False
 
         greedy = [self._greedy(per_cost=per_cost) for per_cost in (False, True)]
         best, truncated = greedy[_better(greedy[0][0], greedy[1][0]) is not greedy[0][0]]
         most = self._ahead.looks + self._most_looks // 3
-        with suppress(OutOfLooksError):
+        with suppress(_OutOfLooksError):
             for width in range(1, len(self._tests) if not truncated else 0):
-
-                def shortlist(
-                    options: Options, used: Used, gains: Sequence[float], width: int = width
-                ) -> Options:
-                    picks = (
-                        self._preferred(used, gains, per_cost=each)[:width]
-                        for each in (False, True)
-                    )
-                    names = {name for each in picks for name in each}
-                    return [option for option in options if option[0] in names]
-
-                best = _better(best, self._solve({}, self._start, shortlist, {}, most))
+                best = _better(best, self._solve({}, self._start, width, {}, most))
         return best, False, truncated
 
     def _options(self, used: Used) -> Options:
@@ -126,19 +127,26 @@ class _Search:
             self._known_options[used.tests] = fitting(self._limits, used, self._tests)
         return self._known_options[used.tests]
 
-    def _fits_exactly(self) -> bool:
-        """Count the sets of results after which some test could still follow."""
-        looks, seen, pending = 1, {self._start.tests}, [self._start]
-        while pending:
-            for _, used in self._options(pending.pop()):
-                if used.tests not in seen and self._goes_on(used):
-                    seen.add(used.tests)
-                    pending.append(used)
-                    looks += self._ahead.combinations(used.tests - self._start.tests)
-                    if looks > self._most_looks:
-                        return False
-        self._most_looks = looks
-        return True
+    def _has_room_for_two(self, used: Used) -> bool:
+        limits = self._limits
+        return (
+            used.cost + 2 * self._cheapest <= limits.budget * MARGIN
+            and used.time + 2 * self._quickest <= limits.deadline * MARGIN
+        )
+
+    def _larger(self, used: Used) -> list[Used]:
+        options = self._options(used) if self._has_room_for_two(used) else ()
+        return [after for _, after in options if self._goes_on(after)]
+
+    def _shortlist(self, used: Used, gains: Floats, width: int | None) -> Options:
+        if not self._has_room_for_two(used):
+            names = self._preferred(used, gains, 1, per_cost=False)
+        elif width is None:
+            return self._options(used)
+        else:
+            picks = (self._preferred(used, gains, width, per_cost=each) for each in (False, True))
+            names = list(dict.fromkeys(name for each in picks for name in each[:width]))
+        return [(name, self._limits.add(used, name)) for name in names]
 
     def _goes_on(self, used: Used) -> bool:
         if used.tests not in self._known_to_go_on:
@@ -159,7 +167,7 @@ class _Search:
         self,
         results: Results,
         used: Used,
-        shortlist: Callable[[Options, Used, Sequence[float]], Options],
+        width: int | None,
         solved: dict[frozenset[tuple[str, str]], Step | None],
         most: float,
     ) -> Step | None:
@@ -168,10 +176,10 @@ class _Search:
         if key in solved:
             return solved[key]
         if self._ahead.looks > most:
-            raise OutOfLooksError
+            raise _OutOfLooksError
         ahead, beliefs, best = self._ahead, self._look(results), None
         gains = beliefs.gains.tolist()
-        for test, after in shortlist(self._options(used), used, gains):
+        for test, after in self._shortlist(used, beliefs.gains, width):
             gain, is_last = ahead.gain(gains, test), not self._goes_on(after)
             if is_last and gain < (best.gain if best else 0) - NOTHING:
                 continue
@@ -180,26 +188,33 @@ class _Search:
                 then = (
                     None
                     if is_last
-                    else self._solve({**results, test: state}, after, shortlist, solved, most)
+                    else self._solve({**results, test: state}, after, width, solved, most)
                 )
                 _attach(step, state, chance, then)
             best = _better(best, step)
         solved[key] = best
         return best
 
-    def _preferred(self, used: Used, gains: Sequence[float], *, per_cost: bool) -> list[str]:
-        """Next tests in greedy order. One that is needed first stands for its goal."""
-        limits, worth = self._limits, dict[str, float]()
-        ready = dict(self._options(used))
-        for name in self._tests if ready else ():
-            gain = self._ahead.gain(gains, name)
-            if name in used.tests or gain <= NOTHING:
+    def _preferred(self, used: Used, gains: Floats, width: int, *, per_cost: bool) -> list[str]:
+        """The best `width` next tests or more, in order. One needed first stands for its goal."""
+        limits, worth, leaders = self._limits, dict[str, float](), list[float]()
+        gains = gains[self._places]
+        # Set-ups and tests needed first only add cost, so no test is worth more than this.
+        ceilings = gains / self._costs if per_cost else gains
+        fit = np.flatnonzero(
+            (gains > NOTHING) & (used.cost + self._costs <= limits.budget * MARGIN + FREE)
+        )
+        for at in fit[np.argsort(-ceilings[fit])].tolist():
+            if len(leaders) == width and ceilings[at] < leaders[-1] * (1 - 1e-9):
+                break
+            if self._goals[at] in used.tests:
                 continue
-            route = limits.route(used, name)
-            after = ready.get(name) if len(route) == 1 else limits.after(used, route)
+            route = limits.route(used, self._goals[at])
+            after = limits.after(used, route)
             if after and limits.affords(after):
-                value = gain / max(after.cost - used.cost, 1e-300) if per_cost else gain
+                value = float(gains[at]) / (max(after.cost - used.cost, FREE) if per_cost else 1)
                 worth[route[0]] = max(value, worth.get(route[0], 0))
+                leaders = sorted(worth.values(), reverse=True)[:width]
         return [
             entry["test"]
             for entry in best_first([{"test": t, "score": v} for t, v in worth.items()])
@@ -216,7 +231,7 @@ class _Search:
             reach, _, parent, state, chance, results, used = heapq.heappop(frontier)
             beliefs = self._look(results)
             gains = beliefs.gains.tolist()
-            for test in self._preferred(used, gains, per_cost=per_cost)[:1]:
+            for test in self._preferred(used, beliefs.gains, 1, per_cost=per_cost)[:1]:
                 after = self._limits.add(used, test)
                 step = Step(test, self._ahead.gain(gains, test), after.cost - used.cost)
                 grown.append((parent, state, chance, step))

@@ -9,6 +9,7 @@ import numpy as np
 from services.errors import InputError
 from services.reasoning.limits import MARGIN
 from services.reasoning.planning.batches import LARGEST_BATCH, Batch, frontier
+from services.reasoning.planning.lookahead import FREE
 from services.reasoning.planning.setting import Setting
 from services.reasoning.progress import Progress, unwatched
 
@@ -54,9 +55,7 @@ def triage(
         for (name, (priority, _)), batch in zip(options.items(), picks, strict=True)
         if batch.tests
     ]
-    items.sort(
-        key=lambda item: -item["priority"] * item["expected_gain"] / max(item["cost"], 1e-300)
-    )
+    items.sort(key=lambda item: -item["priority"] * item["expected_gain"] / max(item["cost"], FREE))
     return {
         **{"capacity": capacity, "cost": sum(item["cost"] for item in items)},
         "weighted_gain": sum(item["priority"] * item["expected_gain"] for item in items),
