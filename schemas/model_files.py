@@ -68,6 +68,9 @@ class _Variable(_Described):
 class NodeSchema(_Variable):
     states = fields.List(State(), required=True, validate=validate.Length(min=1, max=10_000))
     parents = fields.List(Name(), load_default=list)
+    position = fields.List(
+        fields.Float(validate=validate.Range(-1e9, 1e9)), validate=validate.Length(equal=2)
+    )
     table = Table(
         required=True,
         metadata={
@@ -136,6 +139,7 @@ class _Heading(Sparse):
     kind = choice("network", "framework", "module")
     name = Name()
     description = Text(100_000)
+    notes = fields.List(Text(), metadata={"description": "Shown whenever the model is loaded."})
     illustrative = Flag(load_default=True)
     hypothesis = Hypotheses()
     scale = Keyed(Typed())

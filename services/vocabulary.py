@@ -1,7 +1,7 @@
 """The fixed sets of names. This module imports nothing, so that `--help` can list them at once."""
 
-FORMATS = ("json", "yaml", "bif", "csv", "xlsx")
-EXPORTS = ("json", "yaml", "csv", "xlsx")
+EXPORTS = ("json", "yaml", "csv", "xlsx", "bif", "xmlbif", "net", "xdsl")
+FORMATS = (*EXPORTS, "dne", "cmpx")
 METHODS = ("information-gain", "tornado", "missing-item")
 ROLES = ("reporter", "viewer", "analyst", "modeller", "admin")
 CASE_STATUSES = ("open", "suspended", "closed")

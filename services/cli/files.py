@@ -23,11 +23,13 @@ def read_file(path: Path, file_format: str | None = None) -> dict[str, Any]:
 
 
 def write_file(path: Path, document: Mapping[str, Any]) -> None:
-    from services.formats.writing import WRITERS
+    from services.formats.writing import write
 
-    if format_of(path) not in WRITERS:
+    if format_of(path) not in EXPORTS:
         raise InputError(f"A model can be written as {listed(EXPORTS)}.")
-    save(path, WRITERS[format_of(path)][1](document))
+    _, content, notes = write(document, format_of(path))
+    save(path, content)
+    print_notes(notes, len(notes))
 
 
 def save(path: Path, content: bytes) -> None:

@@ -9,17 +9,23 @@ from schemas.model_files import ModelFileSchema
 from services.errors import InputError, TooLargeError, listed, quoted
 from services.formats.text import MOST_MODEL_BYTES, decode
 from services.reasoning.authoring.keyed import address
+from services.vocabulary import FORMATS
 
 # Named, not imported: a command on a JSON model should not wait for the other parsers to load.
-_READERS = {"json": "json_text", "yaml": "yaml_text", "bif": "bif"}
+_READERS = {
+    "json": "json_text",
+    "yaml": "yaml_text",
+    "bif": "foreign.bif",
+    "net": "foreign.hugin",
+    "dne": "foreign.netica",
+    "cmpx": "foreign.agena",
+}
+# XML names its own encoding, so these take bytes.
+_XML_READERS = {"xmlbif": "foreign.xmlbif", "xdsl": "foreign.genie"}
 _SUFFIXES = {
-    ".json": "json",
-    ".yaml": "yaml",
-    ".yml": "yaml",
-    ".bif": "bif",
-    ".csv": "csv",
-    ".tsv": "csv",
-    ".xlsx": "xlsx",
+    **{f".{name}": name for name in FORMATS},
+    **{".yml": "yaml", ".tsv": "csv", ".dnet": "dne", ".oobn": "net"},
+    **dict.fromkeys((".xml", ".bifxml", ".xbif"), "xmlbif"),
 }
 
 
@@ -27,7 +33,7 @@ def format_of(path: Path) -> str:
     if path.suffix.lower() not in _SUFFIXES:
         raise InputError(
             f"Cannot tell the format of {quoted(path.name)}. "
-            f"Its name must end in one of {listed(_SUFFIXES)}, or give --format."
+            f"Its name must end in one of {listed(_SUFFIXES, len(_SUFFIXES))}, or give --format."
         )
     return _SUFFIXES[path.suffix.lower()]
 
@@ -44,6 +50,8 @@ def _parse(content: bytes, file_format: str) -> Any:
         raise InputError("The model file is empty.")
     if file_format in _READERS:
         return import_module(f"services.formats.{_READERS[file_format]}").parse(decode(content))
+    if file_format in _XML_READERS:
+        return import_module(f"services.formats.{_XML_READERS[file_format]}").parse(content)
     from services.formats import matrix, sheets
 
     if file_format == "xlsx":

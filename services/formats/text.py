@@ -1,4 +1,6 @@
-"""What every reader shares: decoding, and the limits on size and nesting."""
+"""What readers and writers share: decoding, and the limits on size and nesting."""
+
+import re
 
 from services.errors import InputError, TooLargeError
 
@@ -6,6 +8,7 @@ MOST_MODEL_BYTES = 32 * 2**20
 # Shorthand (a YAML alias, a BIF default row) may not stand for more than a file could spell out.
 MOST_VALUES = MOST_MODEL_BYTES // 2
 DEEPEST = 32
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def decode(content: bytes) -> str:

@@ -10,7 +10,9 @@ import orjson
 import yaml
 
 from services.formats import matrix
+from services.formats.foreign import writers
 from services.formats.sheets import FORMULA_START, Cell
+from services.formats.text import NOT_IN_XML
 
 Document = Mapping[str, Any]
 
@@ -46,9 +48,7 @@ def _xlsx(document: Document) -> bytes:
         # openpyxl writes 16 digits, and a float may need 17.
         if isinstance(value, int | float) and float(f"{value:.16g}") == value:
             return value
-        cell = WriteOnlyCell(
-            sheet, re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", str(value))
-        )
+        cell = WriteOnlyCell(sheet, NOT_IN_XML.sub(" ", str(value)))
         cell.data_type = "s"  # Or text that starts with `=` would be a formula.
         if is_heading:
             cell.font = bold
@@ -81,3 +81,13 @@ WRITERS: dict[str, tuple[str, Callable[[Document], bytes]]] = {
     "csv": ("text/csv; charset=utf-8", _csv),
     "xlsx": ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", _xlsx),
 }
+
+
+def write(document: Document, file_format: str) -> tuple[str, bytes, list[str]]:
+    """Return the content type, the file, and notes on what it could not keep."""
+    if file_format in WRITERS:
+        return WRITERS[file_format][0], WRITERS[file_format][1](document), []
+    content_type = (
+        "application/xml" if file_format in ("xmlbif", "xdsl") else "text/plain; charset=utf-8"
+    )
+    return content_type, *writers.write(document, file_format)

@@ -14,7 +14,7 @@ from services.disclosure.bundle import export
 from services.disclosure.reading import restore
 from services.disclosure.report import render
 from services.errors import TooLargeError
-from services.formats.writing import WRITERS
+from services.formats.writing import write
 from services.jobs.asking import File
 from services.models import library
 from services.models.revising import load_model
@@ -117,8 +117,8 @@ def _export(context: Context, pin: Sequence[Any], file_format: str, flatten: boo
         document = library.document(connection, context.caller.agency, library.Pin(*pin))
     if flatten and document["kind"] != "network":
         document = as_network(context.model(pin))
-    content_type, write = WRITERS[file_format]
-    return File(content_type, write(document), f"{pin[0]}-{pin[1]}.{file_format}")
+    content_type, content, _ = write(document, file_format)
+    return File(content_type, content, f"{pin[0]}-{pin[1]}.{file_format}")
 
 
 def _derive(

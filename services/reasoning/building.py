@@ -24,6 +24,7 @@ def build_model(document: Mapping[str, Any]) -> Model:
         document
     )
     outline = _with_choices(outline, document)
+    notes = [*document.get("notes", ()), *notes]
     return Model(document["name"], document.get("illustrative", True), outline, parts, notes)
 
 

@@ -64,6 +64,7 @@ class Inference:
             *self._question, roots.union(map(position.__getitem__, expected))
         )
         self.joined, self.nanoseconds = self._propagator.joined, self._propagator.nanoseconds
+        self.entries = self._propagator.entries
         self._covered = {name for name, at in position.items() if at in self._propagator.covered}
 
         first_rows = self._propagator.first_outcome

@@ -6,6 +6,7 @@ import click
 
 from services.cli.commands.options import (
     FILE,
+    amount,
     hypothesis_option,
     json_flag,
     output_option,
@@ -72,3 +73,53 @@ def compare(**options: Any) -> None:
     from services.cli import authoring
 
     authoring.compare(**options)
+
+
+@group.command()
+@click.argument("model", type=FILE)
+@hypothesis_option
+@json_flag
+def check(**options: Any) -> None:
+    """Check MODEL for errors, its cost, useless tests, and zeros that rule a hypothesis out."""
+    from services.cli import inspecting
+
+    inspecting.check(**options)
+
+
+@group.command()
+@click.argument("model", type=FILE)
+@hypothesis_option
+@click.option("-o", "--output", type=FILE, help="Default: standard output.")
+def draw(**options: Any) -> None:
+    """Draw MODEL as SVG."""
+    from services.cli import inspecting
+
+    inspecting.draw(**options)
+
+
+@group.command()
+@click.argument("model", type=FILE)
+@click.argument("cases", type=FILE)
+@output_option
+@click.option("--hypothesis", metavar="NODE", help="What to calibrate. Default: the model's.")
+@amount(
+    "--strength",
+    "How many cases each of the experts' rows is worth.",
+    default=10.0,
+    show_default=True,
+)
+@amount(
+    "--held-out",
+    "The share of cases kept back for calibration.",
+    most=0.9,
+    default=0.2,
+    show_default=True,
+)
+@repeated("keep", "NODE", "Leave this node's table as it is.")
+@repeated("ignore", "COLUMN", "A column that is not a node.")
+@json_flag
+def learn(**options: Any) -> None:
+    """Update the tables of MODEL from a CSV of closed CASES, and report calibration."""
+    from services.cli import inspecting
+
+    inspecting.learn(**options)

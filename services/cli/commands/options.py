@@ -61,10 +61,12 @@ url_option = click.option(
 )
 
 
-def amount(flag: str, text: str, **more: Any) -> Callable[[Command], Command]:
+def amount(flag: str, text: str, most: float = inf, **more: Any) -> Callable[[Command], Command]:
     def check(_: click.Context, __: click.Parameter, number: float | None) -> float | None:
         if number is not None and not 0 <= number < inf:
             raise click.BadParameter("it must be a finite number, 0 or more.")
+        if number is not None and number > most:
+            raise click.BadParameter(f"it must be at most {most:g}.")
         return number
 
     return click.option(flag, type=float, callback=check, help=text, **more)

@@ -10,15 +10,17 @@ from typing import Any
 from lark import Lark, Token, UnexpectedInput
 
 from services.errors import InputError, TooLargeError, quoted, suggestion
+from services.formats.foreign.braces import syntax_error
+from services.formats.foreign.drafts import Draft, finished, refusal
 from services.formats.text import MOST_VALUES
 
 # A whole row is one token: a large file has a million numbers, too many to lex one by one.
 _GRAMMAR = r"""
 start: (network | variable | probability)*
 network: "network"i NAME* "{" _NETWORK_PROPERTY* "}"
-variable: "variable"i NAME "{" _PROPERTY* _type _PROPERTY* "}"
+variable: "variable"i NAME "{" PROPERTY* _type PROPERTY* "}"
 _type: "type"i "discrete"i "[" COUNT "]" STATES ";"?
-probability: "probability"i "(" family ")" "{" (ROW | TABLE | DEFAULT | _PROPERTY)* "}"
+probability: "probability"i "(" family ")" "{" (ROW | TABLE | DEFAULT | PROPERTY)* "}"
 family: NAME (("|" | ",")? NAME)*
 
 NAME: /"[^"]*"|[^\s,;|(){}"]+/
@@ -27,7 +29,7 @@ STATES: /\{(?:[^{};"]++|"[^"]*")*+\}/
 ROW: /\((?:[^{};"]++|"[^"]*")*+;/
 TABLE: /table\b[^{};]*+;/i
 DEFAULT: /default\b[^{};]*+;/i
-_PROPERTY: /property\b(?:[^;"]++|"[^"]*")*+;/i
+PROPERTY: /property\b(?:[^;"]++|"[^"]*")*+;/i
 _NETWORK_PROPERTY: /property\b(?:[^;"}]++|"[^"]*")*+;?/i
 %ignore /\s+/
 """
@@ -47,18 +49,16 @@ def parse(text: str) -> dict[str, Any]:
     try:
         blocks: list[Any] = _parser().parse(text).children
     except UnexpectedInput as error:
-        line = text.split("\n")[error.line - 1].strip()
-        raise InputError(
-            f"Not valid BIF at line {error.line}, column {error.column}, in {quoted(line)}."
-        ) from None
+        raise syntax_error("BIF", text, error) from None
 
     document: dict[str, Any] = {}
     nodes: dict[str, dict[str, Any]] = {}
+    notes: list[str] = []
     for block in blocks:
         if block.data == "network" and block.children:
             document["name"] = " ".join(name.strip('"') for name in block.children) or None
         elif block.data == "variable":
-            _read_variable(nodes, *block.children)
+            notes += _read_variable(nodes, *block.children)
 
     values = 0
     for block in blocks:
@@ -67,11 +67,11 @@ def parse(text: str) -> dict[str, Any]:
     for name, node in nodes.items():
         if "table" not in node:
             raise InputError(f"Node {quoted(name)} has no probability block.")
-    return {**document, "nodes": list(nodes.values())}
+    return finished({**document, "nodes": list(nodes.values())}, notes)
 
 
 def _refusal(token: Token, node: str, problem: str) -> InputError:
-    return InputError(f"Line {token.line}, node {quoted(node)}: {problem}")
+    return refusal(token.line, node, problem)
 
 
 def _names(text: str, expected: int) -> tuple[str, ...]:
@@ -92,15 +92,19 @@ def _numbers(token: Token, node: str, text: str, expected: int) -> list[float]:
     return numbers
 
 
-def _read_variable(
-    nodes: dict[str, dict[str, Any]], token: Token, count: Token, body: Token
-) -> None:
+def _read_variable(nodes: dict[str, dict[str, Any]], token: Token, *parts: Token) -> list[str]:
+    count, body = (part for part in parts if part.type != "PROPERTY")
     name, states = token.strip('"'), _names(body[1:-1], int(count))
     if name in nodes:
         raise _refusal(token, name, "it is defined twice.")
     if not 0 < len(states) == int(count):
         raise _refusal(token, name, f"it declares {count} states but lists {len(states)}.")
-    nodes[name] = {"id": name, "states": list(states)}
+    draft = Draft(name, token.line)
+    notes = [
+        draft.read_property(part[len("property") : -1]) for part in parts if part.type == "PROPERTY"
+    ]
+    nodes[name] = {"id": name, "states": list(states), **draft.fields}
+    return list(filter(None, notes))
 
 
 def _read_probability(nodes: dict[str, dict[str, Any]], block: Any, room: int) -> int:
@@ -127,6 +131,8 @@ def _read_probability(nodes: dict[str, dict[str, Any]], block: Any, room: int) -
     rows: dict[tuple[str, ...] | None, list[float]] = {}
     for entry in entries:
         keyed: Any
+        if entry.type == "PROPERTY":
+            continue
         if entry.type == "ROW":
             key, _, numbers = entry[1:].rpartition(")")
             keyed = [(_names(key, len(parents)), _numbers(entry, name, numbers, width))]

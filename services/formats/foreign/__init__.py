@@ -1,0 +1,1 @@
+"""The network files of other programs."""

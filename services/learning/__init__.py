@@ -1,0 +1,1 @@
+"""Updating a model from closed cases."""
