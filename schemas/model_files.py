@@ -1,5 +1,6 @@
 """Model files."""
 
+from itertools import chain
 from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, post_load, pre_load, validate
@@ -26,6 +27,8 @@ class Table(fields.Raw):
     def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> list[list[float]]:
         if not isinstance(value, list) or not all(isinstance(row, list) for row in value):
             raise ValidationError("Must be a list of rows, each a list of numbers: [[0.9, 0.1]].")
+        if set(map(type, chain.from_iterable(value))) == {float}:
+            return value
         rows = []
         for index, row in enumerate(value):
             try:

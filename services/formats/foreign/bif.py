@@ -1,7 +1,8 @@
 """The Bayesian Interchange Format (BIF), version 0.15 and the dialects of it in common use."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import product
 from math import prod
@@ -14,25 +15,27 @@ from services.formats.foreign.braces import syntax_error
 from services.formats.foreign.drafts import Draft, finished, refusal
 from services.formats.text import MOST_VALUES
 
-# A whole row is one token: a large file has a million numbers, too many to lex one by one.
+# A run of rows is one token: a large file has a million numbers, too many to lex one by one.
 _GRAMMAR = r"""
 start: (network | variable | probability)*
 network: "network"i NAME* "{" _NETWORK_PROPERTY* "}"
 variable: "variable"i NAME "{" PROPERTY* _type PROPERTY* "}"
-_type: "type"i "discrete"i "[" COUNT "]" STATES ";"?
-probability: "probability"i "(" family ")" "{" (ROW | TABLE | DEFAULT | PROPERTY)* "}"
+_type: _DISCRETE COUNT "]" STATES ";"?
+probability: "probability"i "(" family ")" "{" (ROWS | TABLE | DEFAULT | PROPERTY)* "}"
 family: NAME (("|" | ",")? NAME)*
 
 NAME: /"[^"]*"|[^\s,;|(){}"]+/
+_DISCRETE: /type\s+discrete\s*\[\s*/i
 COUNT: /[0-9]{1,9}/
 STATES: /\{(?:[^{};"]++|"[^"]*")*+\}/
-ROW: /\((?:[^{};"]++|"[^"]*")*+;/
+ROWS: /(?:\((?:[^{};"]++|"[^"]*")*+;\s*+)++/
 TABLE: /table\b[^{};]*+;/i
 DEFAULT: /default\b[^{};]*+;/i
 PROPERTY: /property\b(?:[^;"]++|"[^"]*")*+;/i
 _NETWORK_PROPERTY: /property\b(?:[^;"}]++|"[^"]*")*+;?/i
 %ignore /\s+/
 """
+_ROW = re.compile(r'\((?:[^;"]++|"[^"]*")*+;')
 _QUOTE_OR_COMMENT = re.compile(r'("[^"]*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 # A comma inside brackets, as in the interval (0,5], is part of the name.
 _LISTED_NAME = re.compile(r'"([^"]*)"|((?:[(\[][^()\[\]]*+[)\]]|[^,"])++)')
@@ -130,16 +133,12 @@ def _read_probability(nodes: dict[str, dict[str, Any]], block: Any, room: int) -
 
     rows: dict[tuple[str, ...] | None, list[float]] = {}
     for entry in entries:
-        keyed: Any
-        if entry.type == "PROPERTY":
-            continue
-        if entry.type == "ROW":
-            key, _, numbers = entry[1:].rpartition(")")
-            keyed = [(_names(key, len(parents)), _numbers(entry, name, numbers, width))]
-            _check_key(entry, name, keyed[0][0], parents, parent_states)
+        keyed: Any = ()
+        if entry.type == "ROWS":
+            keyed = _rows(entry, name, parents, parent_states, width)
         elif entry.type == "DEFAULT":
             keyed = [(None, _numbers(entry, name, entry[len("default") :], width))]
-        else:
+        elif entry.type == "TABLE":
             # In a flat table the node's own state changes slowest.
             flat = _numbers(entry, name, entry[len("table") :], width * height)
             keyed = [(key, flat[at::height]) for at, key in enumerate(product(*parent_states))]
@@ -154,6 +153,27 @@ def _read_probability(nodes: dict[str, dict[str, Any]], block: Any, room: int) -
         raise _refusal(head, name, problem)
     node.update(parents=parents, table=[rows.get(key, default) for key in product(*parent_states)])
     return width * height
+
+
+def _rows(
+    token: Token, node: str, parents: list[str], states: list[list[str]], width: int
+) -> Iterable[tuple[tuple[str, ...], list[float]]]:
+    """Programs write every row alike, so all are tried at once before each is looked at."""
+    halves = [row.rpartition(")") for row in token.split(";")[:-1]]
+    if '"' not in token and len(halves) == prod(map(len, states)):
+        usual = {f"({', '.join(key)}": key for key in product(*states)}
+        with suppress(KeyError, ValueError):
+            keys = [usual[key.lstrip()] for key, _, _ in halves]
+            rows = [list(map(float, numbers.split(","))) for _, _, numbers in halves]
+            if set(map(len, rows)) == {width} and len(usual) == len(halves):
+                return zip(keys, rows, strict=True)
+    keyed, line, start = [], token.line or 1, 0
+    for found in _ROW.finditer(token):
+        line, start = line + token.count("\n", start, found.start()), found.start()
+        row, (text, _, numbers) = Token("ROW", "", line=line), found[0][1:].rpartition(")")
+        keyed.append((_names(text, len(parents)), _numbers(row, node, numbers, width)))
+        _check_key(row, node, keyed[-1][0], parents, states)
+    return keyed
 
 
 def _check_key(
