@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, or_, select
 from services.access.roles import Caller
 from services.access.visibility import visible_to
 from services.cases.event import OPENED, UPDATED, Event, Reference
-from services.cases.state import CaseState
+from services.cases.state import SETTINGS, CaseState
 from services.errors import NotFoundError, quoted
 from services.models.library import Pin, outline_of
 from services.reasoning.availability import Availability
@@ -113,23 +113,7 @@ def describe_case_in_full(connection: Connection, case: Row) -> dict[str, Any]:
     statuses = Availability(outline, question, state.findings(outline)).statuses
     return {
         **describe_case(case),
-        **{
-            f: getattr(question, f)
-            for f in ("hypothesis", "hypotheses", "priors", "method", "watch")
-        },
-        **{
-            f: getattr(question, f)
-            for f in (
-                "budget",
-                "min_gain",
-                "deadline",
-                "samples",
-                "setups",
-                "per_cost",
-                "priority",
-                "verbal_scale",
-            )
-        },
+        **{field: getattr(question, field) for field in ("hypotheses", *SETTINGS)},
         "restricted_to": state.get("restricted_to"),
         "thresholds": [threshold._asdict() for threshold in question.thresholds],
         "tests": [{**test._asdict(), "status": statuses[test.id]} for test in question.tests],

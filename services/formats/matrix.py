@@ -165,8 +165,10 @@ class _Matrix:
         # The rows of one indicator's states may leave its name out after the first.
         name = named.get("indicator") or (self._last if "state" in named else "")
         if name.casefold() == REST:
-            chunks = (cells.text(cell)[1:-1] for cell in row[self._fields["indicator"] + 1 :])
-            self._rest = json_text.parse("".join(chunks) or "{}")
+            chunks = (cells.text(cell)[1:-1] for cell in row if cell != name)
+            self._rest = None  # Refused later, unless the row is whole.
+            with suppress(InputError):
+                self._rest = json_text.parse("".join(chunks))
             return
         if any(
             cell != "" and at not in self._columns and at not in self._fields.values()

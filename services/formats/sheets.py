@@ -35,13 +35,16 @@ def squash(heading: Cell) -> str:
 
 
 def from_csv(text: str, is_header: Callable[[Sequence[Cell]], bool]) -> Sheet:
-    """The separator is the one under which a header can be found."""
+    """The separator is the one under which a header comes first."""
     first_lines = [line for line in text[:100_000].splitlines() if line.strip()][:ROWS_ABOVE_HEADER]
 
-    def finds_header(separator: str) -> bool:
-        return any(is_header(line.replace('"', "").split(separator)) for line in first_lines)
-
-    separator = next(filter(finds_header, SEPARATORS), ",")
+    fitting = (
+        each
+        for line in first_lines
+        for each in SEPARATORS
+        if is_header(line.replace('"', "").split(each))
+    )
+    separator = next(fitting, ",")
     return Sheet(None, separator, _tidy(_csv_rows(text, separator)))
 
 

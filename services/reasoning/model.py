@@ -2,10 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from services.reasoning.engine.network import Floats, Network
 from services.reasoning.outline import Node, Outline
+
+
+@lru_cache(maxsize=50_000)
+def _numbered(states: tuple[str, ...], first: int) -> dict[str, int]:
+    """Shared: a framework's parts are alike, and a copy each would not fit the CPU's cache."""
+    return {state: slot for slot, state in enumerate(states, first)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +35,7 @@ class Part:
     def slots(self) -> dict[str, dict[str, int]]:
         """The engine's number for each state of each node."""
         return {
-            node.id: {state: first + place for place, state in enumerate(node.states)}
+            node.id: _numbered(tuple(node.states), first)
             for node, first in zip(
                 self.outline.nodes.values(), self.network.first_slot, strict=False
             )

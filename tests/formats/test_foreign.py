@@ -21,7 +21,7 @@ HUGIN = """% potential (Ghost) { data = (1); }\r
 net { HR_Desc = "node X { data = 100% \\"sure\\"; }"; }\r
 potential (T | G) { data = (( 0.9 % G=yes\r\n 0.1 ) ( 1 3 )); experience = (5 5); }\r
 discrete node G { label = "Coupable à Orléans"; position = (10 20); states = ("a b" "(0,5]"); }\r
-node T { subtype = interval; state_values = (0 5 inf); states = ("" ""); }\r
+node T { subtype = interval; position = (0 90); state_values = (0 5 inf); states = ("" ""); }\r
 potential (G) { data = ( 3e-20 1 ); }\r
 """
 NETICA = """// ~->[DNET-1]->~
@@ -104,7 +104,7 @@ def test_hugin_as_it_is_written():
     assert document["description"] == 'node X { data = 100% "sure"; }'
     assert (guilt["label"], guilt["position"], guilt["states"]) == (
         "Coupable à Orléans",
-        [10, 20],
+        [10, 90],
         ["a b", "(0,5]"],
     )
     assert (test["states"], test["table"]) == (["0 to 5", "5 to inf"], [[0.9, 0.1], [0.25, 0.75]])
@@ -120,6 +120,13 @@ def test_netica_as_it_is_written():
     }
     assert document["description"].endswith("; still text")
     assert document["notes"] == ["The file saved the finding 'yes' for 'G'. It is not applied."]
+
+
+@pytest.mark.parametrize(
+    ("text", "file_format"), [(HUGIN, "net"), (NETICA.replace("\\\n", ""), "dne")]
+)
+def test_a_comment_ends_at_any_kind_of_line_end(text, file_format):
+    assert read(text.replace("\n", "\r"), file_format) == read(text, file_format)
 
 
 def test_genies_annotations_become_the_hypothesis_tests_and_costs():
@@ -207,7 +214,7 @@ def awkward_network(random):
         described = {
             "label": "Trace d'ADN; <é> 100%",
             "description": "node {x} // y",
-            "position": [random.randint(0, 99), 7],
+            "position": [random.randint(0, 99), random.randint(0, 99)],
         }
         nodes.append(
             node(

@@ -303,3 +303,12 @@ def test_no_combination_of_findings_beats_the_greatest_impact_and_a_direct_link_
         True,
         pytest.approx(direct["shift"]),
     )
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_matrix_keeps_its_other_parts_with_any_separator_and_column_order(separator):
+    original = checked(example("asia-framework") | {"description": "Diseases, indicators, links"})
+    rows = list(csv.reader(io.StringIO(WRITERS["csv"][1](original).decode("utf-8-sig"))))
+    moved = [[*row[1:], *[""] * (len(rows[0]) - len(row)), row[0]] for row in rows]
+    csv.writer(text := io.StringIO(), delimiter=separator).writerows(moved)
+    assert read_document(text.getvalue().encode(), "csv") == original

@@ -89,6 +89,7 @@ def test_the_verbal_scale_in_both_directions_whatever_the_prior(ratio, verbal):
         for prior in (0.5, 0.001):
             model = model_from(network(child("A", *pair), prior=prior))
             found = explain(set_up(model, {"A": "true"}), entries=0)["likelihood_ratio"]
+            assert found["text"].endswith("either." if verbal == "no" else f"for H={favoured}.")
             assert abs(found["log10"]) == pytest.approx(log10(ratio))
             assert (found["verbal"], found["favours"]) == (
                 f"{verbal} support",

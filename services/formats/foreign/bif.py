@@ -36,7 +36,7 @@ _NETWORK_PROPERTY: /property\b(?:[^;"}]++|"[^"]*")*+;?/i
 %ignore /\s+/
 """
 _ROW = re.compile(r'\((?:[^;"]++|"[^"]*")*+;')
-_QUOTE_OR_COMMENT = re.compile(r'("[^"]*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_QUOTE_OR_COMMENT = re.compile(r'("[^"]*")|//[^\r\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 # A comma inside brackets, as in the interval (0,5], is part of the name.
 _LISTED_NAME = re.compile(r'"([^"]*)"|((?:[(\[][^()\[\]]*+[)\]]|[^,"])++)')
 

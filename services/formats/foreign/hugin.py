@@ -37,7 +37,21 @@ def parse(text: str) -> dict[str, Any]:
     for block in potentials:
         _read_potential(drafts, block)
     name = top.text("name") or "".join(top.words[1:])
-    return drafts.document({"name": name, "description": top.text("HR_Desc")}, allow_weights=True)
+    heading = {"name": name, "description": top.text("HR_Desc")}
+    document = drafts.document(heading, allow_weights=True)
+    return document | {"nodes": upside_down(document["nodes"])}
+
+
+def upside_down(nodes: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Hugin measures y upwards; we and the others measure it downwards."""
+    ys = [node["position"][1] for node in nodes if "position" in node] or [0]
+    span = min(ys) + max(ys)
+    return [
+        node | {"position": [node["position"][0], span - node["position"][1]]}
+        if "position" in node
+        else node
+        for node in nodes
+    ]
 
 
 def _read_node(draft: Draft, kind: list[str], block: braces.Block) -> None:

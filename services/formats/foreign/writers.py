@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from services.errors import InputError, listed, quoted
+from services.formats.foreign.hugin import upside_down
 from services.formats.text import NOT_IN_XML
 from services.reasoning.authoring.templates import expand
 
@@ -158,7 +159,7 @@ def _hugin(network: Document, notes: Sequence[str]) -> bytes:
         *described(network, name="name", description="HR_Desc"),
         "}",
     ]
-    for node in network["nodes"]:
+    for node in upside_down(network["nodes"]):
         lines += [f"node {node['id']}", "{", *described(node, label="label", description="HR_Desc")]
         lines += (
             [f"  position = ({_row(map(round, node['position']))});"] if "position" in node else []

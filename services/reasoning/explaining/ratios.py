@@ -106,7 +106,7 @@ class Weigher:
         verbal = f"{phrase} support" if phrase else "no support"
         text = (
             f"The findings are {_times(abs(ratio))} times as likely if {name}={favoured} as if "
-            f"{name}={other}: {verbal} for {'the first' if phrase else 'either'}."
+            f"{name}={other}: {verbal} for {f'{name}={favoured}' if phrase else 'either'}."
         )
         return found | {"favours": favoured if phrase else None, "verbal": verbal, "text": text}
 
