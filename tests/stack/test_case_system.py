@@ -115,3 +115,16 @@ def test_a_live_stream_follows_the_case_and_ends_with_its_key(stack):
         stack.http.delete(f"/v1/keys/{viewer['id']}")
         stack.send("demo", "b", "finding.recorded", node="E2", state="yes")
         assert list(versions) == []
+
+
+def test_a_case_is_planned_exported_and_verified(stack, place):
+    def run(*arguments):
+        return subprocess.run([WEIGHBRIDGE, *arguments], capture_output=True, text=True, **place)
+
+    stack.http.post("/v1/cases", json={"id": "out", "model": "file-sharing", "title": "Harbour"})
+    plan = stack.http.post("/v1/cases/out/plan", json={"budget": 2}, headers=WAIT).json()
+    assert plan["tree"]["test"] == "E13"
+    assert plan["head"] in run("export", "out", "-o", "out.json", "--withhold", "title").stdout
+    assert "Harbour" not in (place["cwd"] / "out.json").read_text()
+    assert run("verify", "out.json", "--head", plan["head"]).stdout.count(" ok ") == 4
+    assert run("verify", "out.json", "--head", "0" * 64).returncode == 1

@@ -4,7 +4,7 @@ from typing import Any
 
 from services.errors import InputError
 from services.formats.foreign import xml_tree
-from services.formats.foreign.drafts import Draft, Drafts
+from services.formats.foreign.drafts import Draft, Drafts, saved_finding
 
 
 def parse(content: bytes) -> dict[str, Any]:
@@ -25,6 +25,9 @@ def parse(content: bytes) -> dict[str, Any]:
         if variable.every("value"):
             raise draft.refusal("it lists <VALUE>, as XMLBIF did before 0.3. Save it as 0.3.")
         drafts.notes += filter(None, map(draft.read_property, texts(variable, "property")))
+        drafts.notes += [
+            saved_finding(draft.id, state) for state in texts(variable, "obs") if state
+        ]
     for definition in (*networks[0].every("definition"), *networks[0].every("probability")):
         draft = drafts.give_table(
             " ".join(texts(definition, "for")), definition.line, texts(definition, "given")
