@@ -44,7 +44,7 @@ def test_schemathesis_finds_no_server_error_and_no_breach_of_the_document(admin,
     settings += '[[operations]]\ninclude-method = "DELETE"\n'
     settings += 'parameters = {"path.subscription" = "absent", "path.mapping" = "absent"}\n'
     # It puts the real values above over its own bad ones, then expects a refusal all the same.
-    settings += '[[operations]]\ninclude-path-regex = "(version|revision)[}]$"\n'
+    settings += '[[operations]]\ninclude-path-regex = "(version|revision)[}]"\n'
     settings += "checks.negative_data_rejection.enabled = false\n"
     (tmp_path / "schemathesis.toml").write_text(settings)
 

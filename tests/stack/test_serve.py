@@ -4,7 +4,9 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 
+import httpx
 import psutil
 import pytest
 
@@ -43,7 +45,12 @@ def test_each_child_is_restarted_and_no_event_is_lost(tmp_path):
             eventually(lambda word=word, victim=victim: stack.child(word) not in (None, victim))
         stack.child("gunicorn").kill()
         eventually(lambda: "The API ended" in stack.log)
-        assert stack.http.get("/v1/cases/demo/assessment").json()["version"] == 5
+
+        def answer():
+            with suppress(httpx.TransportError):  # A connection to the killed API is cut.
+                return stack.http.get("/v1/cases/demo/assessment").json()
+
+        assert eventually(answer)["version"] == 5
 
         second = subprocess.run(
             [WEIGHBRIDGE, "serve", "--port", "0", "--data-dir", tmp_path / "data"],
