@@ -85,7 +85,7 @@ def _pyagrum(kind: Any, model: Model) -> Callable[[Any], Any]:
 
 
 def _time_peer(kind: Any, model: Model, scenarios: list[Any]) -> Any:
-    give_up_after(90)
+    give_up_after(140)  # Nearly all of it goes on building its tree.
     assess = _pyagrum(kind, model)
     return seconds_each(assess, scenarios), assess(scenarios[0])
 
