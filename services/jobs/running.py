@@ -1,6 +1,7 @@
 """A worker's side of a job."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
@@ -38,7 +39,8 @@ def run_job(runtime: Runtime, token: str) -> None:
     with suppress(CancelledError), _heartbeat(cache, token) as progress:
         context = Context(runtime, Caller(**job["caller"]), progress)
         part, content = _attempt(context, job, tries)
-        cache.set(key(token, part), content, KEPT_FOR)
+        if cache.get(key(token, "question")):  # It may have been cancelled in its last moments.
+            cache.set(key(token, part), content, KEPT_FOR)
     cache.announce(token)
 
 
@@ -64,11 +66,16 @@ def _attempt(context: Context, job: dict[str, Any], tries: int) -> tuple[str, by
 @contextmanager
 def _heartbeat(cache: Cache, token: str) -> Iterator[Progress]:
     """A thread talks to Redis, so that reporting progress costs the job almost nothing."""
-    finished, cancelled, done = Event(), Event(), 0.0
+    finished, cancelled, done, paused_at = Event(), Event(), 0.0, 0.0
 
     def report(share: float) -> None:
-        nonlocal done
+        nonlocal done, paused_at
         done = share
+        # A loop of short NumPy calls wins the interpreter's lock back each time, and would starve
+        # the heartbeat.
+        if time.monotonic() - paused_at > 0.01:
+            time.sleep(0.0001)
+            paused_at = time.monotonic()
         if cancelled.is_set():
             raise CancelledError
 

@@ -8,6 +8,7 @@ import pytest
 
 from services.cases.chain import conceal, entry_hash
 from services.disclosure import independent
+from services.jobs.kinds import KINDS
 from services.storage.queue import RUN_LONG_JOB
 from tests.support import child, eventually, network
 
@@ -142,7 +143,9 @@ def test_a_waiting_job_can_be_cancelled(case, service):
     case.get(waiting.headers["Location"], expect=404)
 
 
-def test_a_running_plan_shows_progress_delays_no_assessment_and_stops_when_cancelled(service):
+def test_a_running_plan_shows_progress_and_stops_when_cancelled(service, monkeypatch):
+    finished, plan = [], KINDS["plan"]
+    monkeypatch.setitem(KINDS, "plan", lambda *a, **k: finished.append(plan(*a, **k)))
     client = service.client()
     client.put_model(network(*(child(f"T{index}", 0.6, index / 100) for index in range(40))))
     client.open()
@@ -154,9 +157,10 @@ def test_a_running_plan_shows_progress_delays_no_assessment_and_stops_when_cance
     worker = Thread(target=service.work)
     worker.start()
     eventually(lambda: client.get(job, expect=202).json["progress"])
+    client.call("DELETE", job, expect=204)
     service.paused = False
     client.record("T0", "true")
     assert client.assessment()["version"] == 2
-    client.call("DELETE", job, expect=204)
     worker.join()
+    assert not finished
     assert not fakeredis.FakeRedis(server=service.redis).keys("*job:*:answer")

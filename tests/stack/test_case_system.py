@@ -123,7 +123,7 @@ def test_a_case_is_planned_exported_and_verified(stack, place):
 
     stack.http.post("/v1/cases", json={"id": "out", "model": "file-sharing", "title": "Harbour"})
     plan = stack.http.post("/v1/cases/out/plan", json={"budget": 2}, headers=WAIT).json()
-    assert plan["tree"]["test"] == "E13"
+    assert (plan["optimal"], plan["expected_cost"]) == (True, pytest.approx(2))
     assert plan["head"] in run("export", "out", "-o", "out.json", "--withhold", "title").stdout
     assert "Harbour" not in (place["cwd"] / "out.json").read_text()
     assert run("verify", "out.json", "--head", plan["head"]).stdout.count(" ok ") == 4
