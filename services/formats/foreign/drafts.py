@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from services.errors import InputError, TooLargeError, quoted, suggestion
+from services.formats.text import MOST_VALUES
 from services.reasoning.probabilities import rescale_rows
 
 _PROPERTY = re.compile(r'"?(position|label|description)\s*=(.*)', re.IGNORECASE | re.DOTALL)
@@ -83,9 +84,9 @@ class Draft:
 
     def set_results(self, places: Sequence[int]) -> None:
         """Make it deterministic, with the place of its state for each row."""
-        if len(places) * len(self.states) > 2**24:
+        if len(places) * len(self.states) > MOST_VALUES:
             raise TooLargeError(
-                self.refusal(f"its table would have over {2**24:,} numbers.").message
+                self.refusal(f"its table would have over {MOST_VALUES:,} numbers.").message
             )
         self.values = [float(at == place) for place in places for at in range(len(self.states))]
 
