@@ -1,6 +1,7 @@
 """The `WEIGHBRIDGE_*` variables."""
 
 import os
+import re
 import ssl
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ class Oidc:
     agency: str | None = None
     agency_claim: str | None = None
     jwks_url: str | None = None
+    client_id: str | None = None
+    client_secret: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Settings:
     webhook_allow: Sequence[IPv4Network | IPv6Network] = ()
     ca_file: Path | None = None
     oidc: Oidc | None = None
+    public_url: str | None = None
 
     @classmethod
     def from_environment(cls, data_dir: Path | None = None) -> "Settings":
@@ -56,6 +60,7 @@ class Settings:
             _ranges("WEBHOOK_ALLOW"),
             Path(ca_file).resolve() if (ca_file := _variable("CA_FILE")) else None,
             _oidc(),
+            _public_url(),
         )
 
     def tls(self) -> ssl.SSLContext:
@@ -117,6 +122,12 @@ def _oidc() -> Oidc | None:
         if not (_variable(name) or "https://").startswith("https://"):
             raise InputError(f"WEIGHBRIDGE_{name} must start with https://.")
     roles, claim = {value: role for value, _, role in pairs}, _variable("OIDC_ROLES_CLAIM")
-    return Oidc(
-        issuer, audience, roles, claim or "roles", agency, agency_claim, _variable("OIDC_JWKS_URL")
-    )
+    optional = (_variable(f"OIDC_{name}") for name in ("JWKS_URL", "CLIENT_ID", "CLIENT_SECRET"))
+    return Oidc(issuer, audience, roles, claim or "roles", agency, agency_claim, *optional)
+
+
+def _public_url() -> str | None:
+    url = (_variable("PUBLIC_URL") or "").rstrip("/")
+    if url and not re.fullmatch(r"https?://[^/?#@\s]+", url):
+        raise InputError("WEIGHBRIDGE_PUBLIC_URL must be like https://HOST, with no path.")
+    return url or None

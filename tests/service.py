@@ -7,7 +7,7 @@ import fakeredis
 from sqlalchemy import func, select, update
 
 from services.access import keys
-from services.api.app import create_app
+from services.console.app import create_app
 from services.runtime import Runtime
 from services.storage import tables
 from services.storage.cache import Cache

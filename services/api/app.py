@@ -1,6 +1,6 @@
 """Builds the Flask application."""
 
-from flask import Flask, Response, redirect
+from flask import Flask, Response
 
 from services.access.tokens import Tokens
 from services.api import (
@@ -58,7 +58,6 @@ def create_app(runtime: Runtime | None = None) -> Flask:
     api = create_api(app)
     for resource in _RESOURCES:
         api.register_blueprint(resource.blueprint)
-    app.add_url_rule("/", "home", lambda: redirect("/docs/"))
     return app
 
 

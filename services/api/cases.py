@@ -17,7 +17,7 @@ from services.api import answers
 from services.api.auth import needs
 from services.api.context import caller, runtime
 from services.api.parsing import Blueprint
-from services.cases import ledger, records
+from services.cases import ledger, listing, records
 from services.storage.database import Row
 
 blueprint = Blueprint("cases", __name__, url_prefix="/v1/cases", description=__doc__)
@@ -47,7 +47,7 @@ def open_case(data: dict[str, Any]) -> Response:
 @blueprint.response(200, page_of(CaseSummarySchema))
 def list_cases(query: dict[str, Any]) -> Response:
     """List cases, newest first."""
-    page = records.case_listing(runtime().database, caller(), **query)
+    page = listing.case_listing(runtime().database, caller(), **query)
     return answers.listing(page, records.describe_case)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, or_, select
+from sqlalchemy import Connection, bindparam, select
 
 from services.access.roles import Caller
 from services.access.visibility import visible_to
@@ -70,24 +70,6 @@ def head_at(connection: Connection, case: Row, version: int) -> str:
         raise NotFoundError(f"Case {quoted(case.name)} is only at version {case.version}.")
     query = select(events.c.hash).filter_by(case_id=case.id, version=version)
     return str(case.head if version == case.version else connection.execute(query).scalar_one())
-
-
-def case_listing(
-    database: Database,
-    caller: Caller,
-    *,
-    limit: int,
-    after: int | None = None,
-    q: str | None = None,
-    **equal: str,
-) -> Page:
-    query = (
-        select(cases).filter_by(agency=caller.agency, **equal).where(visible_to(caller.principal))
-    )
-    if q:
-        searched = (cases.c.name, cases.c.title, cases.c.reference)
-        query = query.where(or_(*(column.icontains(q, autoescape=True) for column in searched)))
-    return page(database, query, cases.c.id, limit=limit, after=after, newest_first=True)
 
 
 def event_listing(

@@ -148,7 +148,7 @@ def _wait_for_redis(cache: Cache, seconds: float = 10) -> None:
 
 def _children(settings: Settings, listener: int) -> list[Child]:
     api = (
-        *(*_PYTHON, "gunicorn", "services.api.app:create_app()", f"--bind=fd://{listener}"),
+        *(*_PYTHON, "gunicorn", "services.console.app:create_app()", f"--bind=fd://{listener}"),
         *("--worker-class=gevent", f"--workers={settings.api_processes}"),
         *("--worker-connections=4000", "--keep-alive=75", "--graceful-timeout=3"),
         *("--no-control-socket", "--log-level=warning"),

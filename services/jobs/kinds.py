@@ -8,7 +8,8 @@ import orjson
 
 from services.access.roles import Caller
 from services.cases.assessing import assess_snapshot
-from services.cases.records import case_listing, find_case
+from services.cases.listing import case_listing
+from services.cases.records import find_case
 from services.cases.snapshot import Snapshot, take_snapshot
 from services.disclosure.bundle import export
 from services.disclosure.reading import restore

@@ -156,6 +156,16 @@ token_holders = Table(
     *_required(Double, "issued_at", "expires_at"),
 )
 
+# Who a console cookie stands for. Only the cookie's digest is stored.
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    *_required(Text, "agency", "principal", "role", "key_id"),
+    *_required(Double, "expires_at"),
+    Index("ix_sign_ins_expires_at", "expires_at"),
+)
+
 mappings = Table(
     "mappings",
     metadata,

@@ -88,6 +88,17 @@ def upgrade() -> None:
         sa.UniqueConstraint("agency", "name", name=op.f("uq_models_agency_name")),
     )
     op.create_table(
+        "sign_ins",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("agency", sa.Text(), nullable=False),
+        sa.Column("principal", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("key_id", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_sign_ins")),
+    )
+    op.create_index("ix_sign_ins_expires_at", "sign_ins", ["expires_at"], unique=False)
+    op.create_table(
         "token_holders",
         sa.Column("agency", sa.Text(), nullable=False),
         sa.Column("principal", sa.Text(), nullable=False),

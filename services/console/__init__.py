@@ -1,0 +1,1 @@
+"""The web console: pages that call the same `/v1` routes as any other client."""
