@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test lint bench install lock
+.PHONY: run test lint bench drill install lock
 
 run: install
 	@scripts/install-redis
@@ -11,7 +11,7 @@ run: install
 install: .venv/installed
 
 test: .venv/installed-dev
-	scripts/with-servers $(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=auto --dist=loadfile $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -21,6 +21,9 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks$(if $(OF),.$(OF)) $(ARGS)
+
+drill: .venv/installed-dev
+	$(BIN)/python -m tests.drill $(ARGS)
 
 # Needs uv. The options keep any registry's address out of the files.
 LOCK := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \

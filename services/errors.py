@@ -52,12 +52,24 @@ class NotFoundError(InputError):
     """There is no such thing, or it belongs to another agency."""
 
 
+class GoneError(NotFoundError):
+    """The case was erased."""
+
+
 class ForbiddenError(InputError):
     """The caller's role does not allow this."""
 
 
 class UnavailableError(Exception):
     """The named part is down. The same request may work later."""
+
+
+class BusyError(Exception):
+    """The agency is past its share. The same request may work after `seconds`."""
+
+    def __init__(self, message: str, seconds: float = 1, *, status: int = 429) -> None:
+        super().__init__(message)
+        self.seconds, self.status = seconds, status
 
 
 def preserve(error: InputError) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from services.errors import InputError, quoted
 from services.vocabulary import ROLES
 
 _REDIS_SCHEMES = ("redis://", "rediss://", "unix://")
+_LOG_LEVELS = ("info", "warning", "error")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class Settings:
     ca_file: Path | None = None
     oidc: Oidc | None = None
     public_url: str | None = None
+    rate_limit: int = 500
+    jobs_per_agency: int = 2
+    metrics_token: str | None = None
+    log_level: str = _LOG_LEVELS[0]
 
     @classmethod
     def from_environment(cls, data_dir: Path | None = None) -> "Settings":
@@ -61,6 +66,10 @@ class Settings:
             Path(ca_file).resolve() if (ca_file := _variable("CA_FILE")) else None,
             _oidc(),
             _public_url(),
+            _count("RATE_LIMIT", cls.rate_limit),
+            _count("JOBS_PER_AGENCY", cls.jobs_per_agency),
+            _variable("METRICS_TOKEN"),
+            _log_level(),
         )
 
     def tls(self) -> ssl.SSLContext:
@@ -91,6 +100,13 @@ def _count(name: str, default: int) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise InputError(f"WEIGHBRIDGE_{name} must be a whole number from 1, not {quoted(text)}.")
     return int(text)
+
+
+def _log_level() -> str:
+    level = (_variable("LOG_LEVEL") or Settings.log_level).lower()
+    if level not in _LOG_LEVELS:
+        raise InputError(f"WEIGHBRIDGE_LOG_LEVEL must be one of {_LOG_LEVELS}.")
+    return level
 
 
 def _items(name: str) -> list[str]:

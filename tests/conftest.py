@@ -1,42 +1,33 @@
 import os
-import secrets
 import shutil
-from contextlib import closing, contextmanager
+from contextlib import closing
 from ipaddress import ip_network
 
-import psycopg
 import pytest
-from sqlalchemy import make_url
 
 from services.settings import Settings
 from services.storage.database import Database, database_url
 from services.storage.migrate import upgrade
 from tests.service import Service
-from tests.support import require
+from tests.stack.servers import postgres_server
 
 
 @pytest.fixture(autouse=True, scope="session")
 def _no_settings_from_outside():
     for name in list(os.environ):
-        if name.startswith("WEIGHBRIDGE_") and not name.startswith("WEIGHBRIDGE_TEST_"):
+        if name.startswith("WEIGHBRIDGE_"):
             del os.environ[name]
 
 
-@contextmanager
-def new_postgres_database():
-    server = require(os.environ.get("WEIGHBRIDGE_TEST_POSTGRES_URL"), "PostgreSQL")
-    name = f"test_{secrets.token_hex(6)}"
-    with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-        try:
-            yield make_url(server).set(database=name).render_as_string(hide_password=False)
-        finally:
-            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_server() as server:
+        yield server
 
 
 @pytest.fixture
-def postgres_url():
-    with new_postgres_database() as url:
+def postgres_url(postgres):
+    with postgres.new_database() as url:
         yield url
 
 

@@ -36,7 +36,7 @@ class Service:
     def sweep_later(self):
         """Sweep as if every grace period and lease had run out."""
         with self.database.write() as connection:
-            for table in (tables.cases, tables.uploads):
+            for table in (tables.cases, tables.uploads, tables.tombstones):
                 connection.execute(update(table).where(table.c.due_at > 0).values(due_at=0))
         sweep(self.runtime)
         self.work()
@@ -45,10 +45,12 @@ class Service:
         return Client(self.app, keys.create(self.database, agency, role, principal))
 
     def rows(self):
+        """How many rows each table has, but for the read log, which any read adds to."""
         with self.database.read() as connection:
             return {
                 name: connection.scalar(select(func.count()).select_from(table))
                 for name, table in tables.metadata.tables.items()
+                if table is not tables.reads
             }
 
 

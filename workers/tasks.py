@@ -2,25 +2,39 @@
 
 from collections.abc import Callable
 
-from services.cases import assessing
+from services.cases import assessing, backlog
 from services.intake import reading, uploads
 from services.jobs.running import run_job
+from services.retention import policies, purging
 from services.runtime import Runtime
-from services.storage.queue import ASSESS, READ_UPLOAD, RUN_JOB, RUN_LONG_JOB, SWEEP
+from services.storage import queue
 
 
 def sweep(runtime: Runtime) -> None:
     """Wake whatever is overdue."""
-    for task, chores in ((ASSESS, assessing.CHORES), (READ_UPLOAD, uploads.CHORES)):
-        for row_id, attempts in chores.overdue(runtime.database):
-            runtime.wake(task, row_id, attempts)
+    database = runtime.database
+    backlog.sweep(runtime)
+    for agency in uploads.CHORES.overdue_counts(database):
+        for upload_id, attempts in uploads.CHORES.overdue(database, agency):
+            runtime.wake(queue.READ_UPLOAD, upload_id, attempts)
+    for agency in purging.CHORES.overdue_counts(database):
+        if purging.CHORES.overdue(database, agency):
+            runtime.wake(queue.PURGE, agency)
+
+
+def tidy(runtime: Runtime) -> None:
+    """Remove what has been kept for long enough."""
     uploads.forget_old(runtime.database)
+    policies.enforce(runtime)
 
 
 TASKS: dict[str, Callable[..., None]] = {
-    ASSESS: assessing.assess,
-    READ_UPLOAD: reading.read_upload,
-    RUN_JOB: run_job,
-    RUN_LONG_JOB: run_job,
-    SWEEP: sweep,
+    queue.ASSESS: assessing.assess,
+    queue.ASSESS_LAST: assessing.assess,
+    queue.READ_UPLOAD: reading.read_upload,
+    queue.RUN_JOB: run_job,
+    queue.RUN_LONG_JOB: run_job,
+    queue.PURGE: purging.purge,
+    queue.SWEEP: sweep,
+    queue.TIDY: tidy,
 }

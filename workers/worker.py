@@ -1,19 +1,21 @@
-"""A worker: `celery -A workers.worker worker --queues QUEUE`."""
+"""A worker: the application, with its tasks and the engine."""
 
+import gc
+import logging
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 from celery.signals import worker_init
 
+from services.logs import request_id
 from services.reasoning.engine.propagator import compile_loops
 from services.runtime import Runtime
-from services.settings import Settings
-from services.storage.queue import create_celery
+from services.storage.database import OUTAGES
+from workers.application import app, settings
 from workers.tasks import TASKS
 
-settings = Settings.from_environment()
-app = create_celery(settings.redis_url)
+logger = logging.getLogger(__name__)
 
 
 @cache
@@ -23,9 +25,16 @@ def _runtime() -> Runtime:
 
 
 def _register(name: str, work: Callable[..., None]) -> None:
-    @app.task(name=name)
-    def task(*arguments: Any) -> None:
-        work(_runtime(), *arguments)
+    @app.task(name=name, bind=True)
+    def task(self: Any, *arguments: Any) -> None:
+        request_id.set(self.request.get("request_id"))
+        # Celery would log the error's message, which may quote a finding.
+        try:
+            work(_runtime(), *arguments)
+        except OUTAGES as error:
+            logger.warning("%s must wait for the database: %s", name, type(error).__name__)
+        except Exception:
+            logger.exception("%s failed.", name)
 
 
 for _name, _work in TASKS.items():
@@ -33,5 +42,8 @@ for _name, _work in TASKS.items():
 
 
 @worker_init.connect
-def _compile_before_taking_work(**_: Any) -> None:
+def _prepare_before_taking_work(**_: Any) -> None:
     compile_loops()
+    # The collector then never walks the libraries' objects, so children keep sharing their pages.
+    gc.freeze()
+    gc.set_threshold(20_000)

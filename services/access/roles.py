@@ -14,6 +14,7 @@ class Right(Enum):
     MANAGE_CASES = "open or change cases, or others' findings", ("analyst", "modeller", "admin")
     MANAGE_MODELS = "change models or mappings", ("modeller", "admin")
     MANAGE_KEYS = "manage keys", ("admin",)
+    MANAGE_RECORDS = "see who read a case, or hold or erase one", ("admin",)
 
 
 class Caller(NamedTuple):

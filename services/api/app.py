@@ -1,7 +1,11 @@
 """Builds the Flask application."""
 
-from flask import Flask, Response
+from typing import Any
 
+from flask import Flask, Response, g
+
+from services.access.reads import ReadLog
+from services.access.shares import Shares
 from services.access.tokens import Tokens
 from services.api import (
     assessments,
@@ -16,10 +20,13 @@ from services.api import (
     models,
     plans,
     problems,
+    retention,
     streams,
     subscriptions,
+    tracing,
 )
 from services.api.auth import authorise
+from services.api.context import caller, shares
 from services.api.openapi import create_api
 from services.api.parsing import CountConverter, SlugConverter
 from services.runtime import Runtime
@@ -39,19 +46,29 @@ _RESOURCES = (
     plans,
     jobs,
     keys,
+    retention,
     health,
 )
 
 
+class _Flask(Flask):
+    def log_exception(self, exc_info: Any) -> None:
+        """Flask's own message has the path, which names a case."""
+        self.logger.error("The request failed.", exc_info=exc_info)
+
+
 def create_app(runtime: Runtime | None = None) -> Flask:
     runtime = runtime or Runtime.from_settings(Settings.from_environment())
-    app = Flask(__name__, static_folder=None)
+    app = _Flask(__name__, static_folder=None)
     app.config["PROVIDE_AUTOMATIC_OPTIONS"] = False
     settings = runtime.settings
     tokens = settings.oidc and Tokens(settings, settings.oidc, runtime.database)
     app.extensions.update(runtime=runtime, news=News(runtime.cache.redis), tokens=tokens)
+    app.extensions.update(shares=Shares(settings.rate_limit), reads=ReadLog(runtime.database))
     app.url_map.converters.update(slug=SlugConverter, count=CountConverter)
-    app.before_request(authorise)
+    for step in (tracing.begin, authorise, _keep_to_the_rate):
+        app.before_request(step)
+    app.after_request(tracing.finish)
     app.after_request(_keep_private)
     problems.register(app)
 
@@ -59,6 +76,11 @@ def create_app(runtime: Runtime | None = None) -> Flask:
     for resource in _RESOURCES:
         api.register_blueprint(resource.blueprint)
     return app
+
+
+def _keep_to_the_rate() -> None:
+    if "caller" in g:
+        shares().spend(caller().agency)
 
 
 def _keep_private(response: Response) -> Response:

@@ -16,7 +16,7 @@ from services.access.roles import Right
 from services.api import answers, jobs
 from services.api.auth import View, needs
 from services.api.cases import callers_case
-from services.api.context import caller, runtime
+from services.api.context import caller, note_read, runtime
 from services.api.parsing import Blueprint
 from services.api.waiting import wait_for
 from services.cases import published
@@ -58,6 +58,7 @@ def get_assessment(query: dict[str, Any], case: str) -> Response:
 def list_assessments(query: dict[str, Any], case: str) -> Response:
     """List what was published, oldest first. Versions within a burst may have been skipped."""
     page = published.history(runtime().database, callers_case(case), **query)
+    note_read("history", *((case, row.cursor) for row in page.rows))
     return answers.listing(page, published.describe)
 
 
@@ -88,4 +89,5 @@ def get_audit(case: str) -> Response:
 
 
 def _published(case: Row, found: published.Published) -> Response:
+    note_read("assessment", (case.name, found.version))
     return answers.tagged(found.tag, lambda: published.document(runtime(), case, found))

@@ -13,7 +13,7 @@ from services.access.roles import Right
 from services.api import answers, problems
 from services.api.auth import View, needs
 from services.api.cases import callers_case
-from services.api.context import caller, runtime
+from services.api.context import caller, runtime, shares
 from services.api.parsing import Blueprint, json_body
 from services.cases import ledger
 from services.errors import InputError, TooLargeError, quoted, within
@@ -21,6 +21,8 @@ from services.errors import InputError, TooLargeError, quoted, within
 blueprint = Blueprint("events", __name__, url_prefix="/v1", description=__doc__)
 STRUCTURED, BATCH = "application/cloudevents+json", "application/cloudevents-batch+json"
 MOST_IN_A_BATCH = 1_000
+# More would keep other writers waiting.
+_IN_ONE_COMMIT = 25
 _PLAIN, _CLOUD = NewEventSchema(), CloudEventSchema()
 _ITEM = {
     "anyOf": [
@@ -79,7 +81,11 @@ def _receive(case: str | None) -> Response:
         or request.mimetype == STRUCTURED
         or (isinstance(body, dict) and "specversion" in body)
     )
-    case, receipt = _store(case, load(_CLOUD if is_cloud_event else _PLAIN, body))
+    event = load(_CLOUD if is_cloud_event else _PLAIN, body)
+    case = _case_of(event, case)
+    [receipt] = _store(case, [event])
+    if isinstance(receipt, InputError):
+        raise receipt
     location = url_for("assessments.get_assessment", case=case, min_version=receipt.version)
     return answers.json(receipt._asdict(), 202, Location=location)
 
@@ -95,15 +101,19 @@ def _binary_attributes() -> dict[str, str]:
     return attributes
 
 
-def _store(case: str | None, event: dict[str, Any]) -> tuple[str, ledger.Receipt]:
+def _case_of(event: dict[str, Any], case: str | None) -> str:
     subject = event.get("subject", case)
     if subject is None:
         raise InputError("Give the case's id.", "subject")
     if case not in (None, subject):
         raise InputError(f"It is not {quoted(case)}, the case in the URL.", "subject")
     with within("subject"):
-        load(Slug(), subject)
-    return subject, ledger.append(runtime(), caller(), subject, event)
+        return case or str(load(Slug(), subject))
+
+
+def _store(case: str, events: list[dict[str, Any]]) -> list[ledger.Receipt | InputError]:
+    with shares().writing(caller().agency):
+        return ledger.append(runtime(), caller(), case, events)
 
 
 def _receive_batch(case: str | None, body: Any) -> Response:
@@ -113,20 +123,29 @@ def _receive_batch(case: str | None, body: Any) -> Response:
         raise InputError("A batch is a list of CloudEvents.")
     if len(body) > MOST_IN_A_BATCH:
         raise TooLargeError(f"A batch may hold {MOST_IN_A_BATCH:,} events, not {len(body):,}.")
-    items = []
-    for event in body:
-        sent = event if isinstance(event, dict) else {}
-        names = {
-            "id": sent.get("id"),
-            "source": sent.get("source"),
-            "case": sent.get("subject", case),
-        }
-        item: dict[str, Any] = {k: v if isinstance(v, str) else None for k, v in names.items()}
+    shares().charge(caller().agency, len(body))
+    outcomes: dict[int, ledger.Receipt | InputError] = {}
+    by_case: dict[str, list[tuple[int, dict[str, Any]]]] = {}
+    for place, sent in enumerate(body):
         try:
-            item |= {"status": 202, **_store(case, load(_CLOUD, event))[1]._asdict()}
+            event = load(_CLOUD, sent)
+            by_case.setdefault(_case_of(event, case), []).append((place, event))
         except InputError as error:
-            problem = problems.describe(error)
-            item |= {"status": problem["status"], "problem": problem}
-        items.append(item)
-        time.sleep(0)  # On SQLite nothing else here would let other requests run.
+            outcomes[place] = error
+    for name, placed in by_case.items():
+        for start in range(0, len(placed), _IN_ONE_COMMIT):
+            some = dict(placed[start : start + _IN_ONE_COMMIT])
+            outcomes.update(zip(some, _store(name, list(some.values())), strict=True))
+            time.sleep(0)  # On SQLite nothing else here would let other requests run.
+    items = [_item(sent, case, outcomes[place]) for place, sent in enumerate(body)]
     return answers.json({"items": items}, 202 if all(i["status"] == 202 for i in items) else 207)
+
+
+def _item(event: Any, case: str | None, outcome: ledger.Receipt | InputError) -> dict[str, Any]:
+    sent = event if isinstance(event, dict) else {}
+    names = {"id": sent.get("id"), "source": sent.get("source"), "case": sent.get("subject", case)}
+    item = {name: value if isinstance(value, str) else None for name, value in names.items()}
+    if isinstance(outcome, InputError):
+        problem = problems.describe(outcome)
+        return {**item, "status": problem["status"], "problem": problem}
+    return {**item, "status": 202, **outcome._asdict()}

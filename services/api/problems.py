@@ -2,6 +2,7 @@
 
 import logging
 from http import HTTPStatus
+from math import ceil
 from typing import Any
 from urllib.parse import quote
 
@@ -11,15 +12,17 @@ from werkzeug.exceptions import HTTPException
 from services.api import answers
 from services.errors import (
     MOST_FAULTS,
+    BusyError,
     ClashError,
     ForbiddenError,
+    GoneError,
     InputError,
     NotFoundError,
     UnavailableError,
 )
 from services.storage.database import OUTAGES
 
-_STATUSES = {ForbiddenError: 403, NotFoundError: 404, ClashError: 409}
+_STATUSES = {ForbiddenError: 403, NotFoundError: 404, GoneError: 410, ClashError: 409}
 logger = logging.getLogger(__name__)
 
 
@@ -32,7 +35,7 @@ def describe(
     error: InputError, status: int | None = None, *, in_query: bool = False
 ) -> dict[str, Any]:
     status = status or _STATUSES.get(type(error), 422)
-    if status in (403, 404):
+    if status in (403, 404, 410):
         return _problem(status, error.message)
     faults, errors = error.faults, []
     for fault in faults[:MOST_FAULTS]:
@@ -64,15 +67,19 @@ def _http_error(error: HTTPException) -> Response:
 def _unavailable(error: Exception) -> Response:
     logger.warning("Answering 503: %s", type(getattr(error, "orig", error)).__name__)
     part = str(error) if isinstance(error, UnavailableError) else "The database"
-    response = respond(
-        _problem(503, f"{part} is not available. It is safe to send the same request again.")
-    )
-    response.headers["Retry-After"] = "1"
+    return _busy(BusyError(f"{part} is not available.", status=503))
+
+
+def _busy(error: BusyError) -> Response:
+    detail = f"{error} It is safe to send the same request again."
+    response = respond(_problem(error.status, detail))
+    response.headers["Retry-After"] = str(ceil(error.seconds))
     return response
 
 
 def register(app: Flask) -> None:
     app.register_error_handler(InputError, lambda error: respond(describe(error)))
     app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(BusyError, _busy)
     for outage in (*OUTAGES, UnavailableError):
         app.register_error_handler(outage, _unavailable)

@@ -1,6 +1,6 @@
 """Following changes: server-sent events for a case, and the agency's change feed."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import suppress
 from typing import Any
 
@@ -13,7 +13,7 @@ from services.access.roles import Right
 from services.api import answers
 from services.api.auth import needs
 from services.api.cases import callers_case
-from services.api.context import caller, runtime
+from services.api.context import caller, news, note_read, runtime, shares
 from services.api.parsing import Blueprint
 from services.api.waiting import PREFER, wait_for, wait_up_to
 from services.cases import published
@@ -38,12 +38,16 @@ def stream_case(case: str) -> Response:
         last = load(Count(0, allow_none=True), request.headers.get("Last-Event-ID") or None)
     if last is not None and last > version:
         raise ClashError(f"The case is only at version {version}.", "Last-Event-ID")
-    events = stream_with_context(_follow(case, version - 1 if last is None else last))
+    events = _follow(case, version - 1 if last is None else last)
+    next(events)  # It takes its place among the agency's streams now, while it can be refused.
     # The header stops nginx from holding events back.
-    return Response(events, mimetype="text/event-stream", headers={"X-Accel-Buffering": "no"})
+    headers = {"X-Accel-Buffering": "no"}
+    response = Response(stream_with_context(events), mimetype="text/event-stream", headers=headers)
+    response.call_on_close(events.close)
+    return response
 
 
-def _follow(case: str, last: int) -> Iterator[bytes]:
+def _follow(case: str, last: int) -> Generator[bytes]:
     last_failure = 0
 
     def look() -> list[bytes] | None:
@@ -52,21 +56,25 @@ def _follow(case: str, last: int) -> Iterator[bytes]:
         if row.assessed_version > last:
             for found in published.since(runtime().database, row, last):
                 last = found.version
+                note_read("assessment", (case, last))
                 events.append(
                     b"id: %d\n" % last + _event(published.document(runtime(), row, found))
                 )
         elif row.failed_version > max(last, last_failure):
             # With no id, so that a later success at the same version is still sent on resuming.
             last_failure = row.failed_version
+            note_read("assessment", (case, last_failure))
             events.append(_event(published.failure(case, last_failure, row.failure)))
         return events or None
 
-    yield b"retry: 2000\n\n"
     topic = published.topic(case, caller().agency)
     # The stream ends when the caller loses the right to it, or a part is down. On reconnecting,
     # the client is told why.
-    with suppress(Unauthorized, InputError, UnavailableError, *OUTAGES):
-        while True:
+    ends = suppress(Unauthorized, InputError, UnavailableError, *OUTAGES)
+    with shares().waiting(caller().agency), ends:
+        yield b""
+        yield b"retry: 2000\n\n"
+        while not news().is_closed:
             yield from wait_up_to(HEARTBEAT, topic, look, again=True) or [b": still here\n\n"]
 
 
@@ -90,6 +98,7 @@ def get_changes(query: dict[str, Any]) -> Response:
         return rows or None
 
     items = [cloud_event(row) for row in wait_for(feed.topic(agency), look) or ()]
+    note_read("changes", *((item["subject"], item["data"]["version"]) for item in items))
     arguments: dict[str, Any] = {**request.args, "after": cursor}
     return answers.json(
         {"items": items, "cursor": str(cursor), "next": url_for(".get_changes", **arguments)}

@@ -9,7 +9,7 @@ from werkzeug.http import parse_dict_header
 
 from services.access import keys
 from services.api.auth import authorise
-from services.api.context import caller, news, runtime
+from services.api.context import caller, news, runtime, shares
 from services.intake import uploads
 from services.storage.news import LOOK_AGAIN
 
@@ -24,7 +24,10 @@ PREFER = {
 
 
 def wait_for(topic: str, look: Callable[[], Result | None], *, default: float = 0) -> Result | None:
-    return wait_up_to(_seconds(default), topic, look)
+    if (seconds := _seconds(default)) <= 0:
+        return look()
+    with shares().waiting(caller().agency):
+        return wait_up_to(seconds, topic, look)
 
 
 def wait_up_to(
@@ -53,6 +56,6 @@ def wait_for_upload(kind: str, token: str, *, just_sent: bool) -> dict[str, Any]
 def _seconds(default: float) -> float:
     preferences = parse_dict_header(request.headers.get("Prefer", "").lower().replace(";", ","))
     try:
-        return min(float(preferences.get("wait") or ""), LONGEST_WAIT)
+        return min(LONGEST_WAIT, float(preferences.get("wait") or ""))
     except ValueError:  # The RFC has a server ignore what it cannot read.
         return 0 if "respond-async" in preferences else default

@@ -1,14 +1,17 @@
 """A worker's side of cases: computing assessments, and publishing them."""
 
 import logging
+import time
+from contextlib import nullcontext
+from datetime import datetime
 from typing import Any
 
 import orjson
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import Double, bindparam, insert, select, update
 from sqlalchemy import case as choose
 
 from services import __version__
-from services.cases import published
+from services.cases import backlog, published
 from services.cases.records import case_by_id
 from services.cases.snapshot import Snapshot, take_snapshot
 from services.errors import InputError
@@ -16,12 +19,12 @@ from services.notifications.changes import UPDATED, changes_between
 from services.notifications.feed import record_changes
 from services.reasoning.assessment import Assessor
 from services.runtime import Runtime
-from services.storage.chores import MOST_ATTEMPTS, Chores
+from services.storage.chores import GRACE, MOST_ATTEMPTS
 from services.storage.clock import timestamp
 from services.storage.database import OUTAGES, Database, Row
 from services.storage.tables import assessments, cases
 
-CHORES = Chores(cases, first_lease=4.0)
+FIRST_PAUSE = 2.0
 logger = logging.getLogger(__name__)
 
 _SUMMARISED = (
@@ -44,22 +47,26 @@ _LAST = (
 _IF_NEWER = update(cases).where(
     cases.c.id == bindparam("case"), cases.c.assessed_version < bindparam("at")
 )
-_DUE_IF_BEHIND = choose((cases.c.version > bindparam("at"), cases.c.due_at))
-_PUBLISH = _IF_NEWER.values(assessed_version=bindparam("at"), due_at=_DUE_IF_BEHIND)
+_IS_BEHIND = cases.c.version > bindparam("at")
+_PUBLISH = _IF_NEWER.values(
+    assessed_version=bindparam("at"),
+    assessed_tag=bindparam("tag"),
+    due_at=choose((_IS_BEHIND, bindparam("due", type_=Double))),
+    attempts=0,
+).returning(cases.c.version)
 _FAIL = _IF_NEWER.where(cases.c.failed_version <= bindparam("at")).values(
-    failed_version=bindparam("at")
+    failed_version=bindparam("at"),
+    due_at=choose((_IS_BEHIND, cases.c.due_at), else_=bindparam("due", type_=Double)),
 )
-_GIVE_UP = _FAIL.where(cases.c.version == bindparam("at"), cases.c.due_at.is_not(None)).values(
-    due_at=None
-)
+_GIVE_UP = _FAIL.where(~_IS_BEHIND, cases.c.due_at.is_not(None))
 
 
 def assess_snapshot(snapshot: Snapshot, origin: str) -> dict[str, Any]:
     assessment = Assessor(snapshot.model, snapshot.question).assess(snapshot.findings)
     if conflict := assessment.get("conflict"):
-        conflict["findings"] = [
-            each for each in snapshot.described if each["node"] in conflict["nodes"]
-        ]
+        nodes = {node for node in conflict["nodes"] if node not in snapshot.replaced}
+        described = snapshot.state.describe_findings()
+        conflict["findings"] = [each for each in described if each["node"] in nodes]
         conflict["events"] = [each["event"] for each in conflict["findings"]]
     return {
         **snapshot.heading,
@@ -88,41 +95,45 @@ def assess(runtime: Runtime, case_id: int, attempts: int | None = None) -> None:
     The first try takes no lease, which would cost a commit: two workers at once are harmless.
     """
     database = runtime.database
-    if attempts is not None and not CHORES.claim(database, case_id, attempts):
-        return
-    with database.read() as connection:
-        case = case_by_id(connection, case_id)
-    if case is None or case.due_at is None:
-        return
-
-    if case.attempts > MOST_ATTEMPTS:
-        crashed = "The worker died or ran out of time on every attempt."
-        news = _fail(
-            database, case, case.failure if case.failed_version == case.version else crashed
-        )
-    else:
-        try:
-            assessment = compute(database, case)
-        except OUTAGES:
-            raise
-        except Exception as error:
-            news = _fail(database, case, _explain_failure(error, case))
-        else:
-            news = _publish(runtime, case, assessment)
+    claim = backlog.CHORES.attempt
+    with nullcontext(True) if attempts is None else claim(database, case_id, attempts) as claimed:
+        with database.read() as connection:
+            case = case_by_id(connection, case_id) if claimed else None
+        if case is None or case.due_at is None:
+            return
+        outcome = _work_out(database, case)
+        if not isinstance(outcome, str):
+            _publish(runtime, case, outcome)
+            return
+    # Only now that the lease is no longer being renewed can the pause before the next try be set.
+    news = _fail(database, case, outcome)
     runtime.cache.announce(published.topic(case.name, case.agency), *news)
 
 
-def _publish(runtime: Runtime, case: Row, assessment: dict[str, Any]) -> list[str]:
-    """Store the assessment, its changes and their deliveries together. Return the news."""
+def _work_out(database: Database, case: Row) -> dict[str, Any] | str:
+    """The assessment, or why there is none."""
+    if case.attempts > MOST_ATTEMPTS:
+        crashed = "The worker died or ran out of time on every attempt."
+        return str(case.failure) if case.failed_version == case.version else crashed
+    try:
+        return compute(database, case)
+    except OUTAGES:
+        raise
+    except Exception as error:
+        return _explain_failure(error, case)
+
+
+def _publish(runtime: Runtime, case: Row, assessment: dict[str, Any]) -> None:
+    """Store the assessment, its changes and their deliveries together, then announce them."""
     tag, document = f"{case.head}-{__version__}", orjson.dumps(assessment)
     summary = {field: assessment[field] for field in _SUMMARISED if field in assessment}
     if conflict := summary.get("conflict"):  # Its `findings` hold free text, which stays here.
         summary["conflict"] = {"nodes": conflict["nodes"], "events": conflict["events"]}
     row = {"case_id": case.id, "version": case.version, "tag": tag, "status": summary["status"]}
     with runtime.database.write() as connection:
-        newer = {"case": case.id, "at": case.version, "assessed_tag": tag}
-        if not connection.execute(_PUBLISH, newer).rowcount:
-            return []
+        newer = {"case": case.id, "at": case.version, "tag": tag, "due": time.time() + GRACE}
+        if (latest := connection.scalar(_PUBLISH, newer)) is None:
+            return
         previous = last_with_numbers = connection.scalar(_LAST, {"case": case.id})
         if previous and previous["status"] != "ok":
             last_with_numbers = connection.scalar(_LAST.filter_by(status="ok"), {"case": case.id})
@@ -130,8 +141,15 @@ def _publish(runtime: Runtime, case: Row, assessment: dict[str, Any]) -> list[st
         connection.execute(insert(assessments), stored)
         found = changes_between(last_with_numbers, previous, summary)
         news = record_changes(runtime.database, connection, case, found)
+        # Events that came meanwhile sent no message, trusting in this one.
+        follow_up = latest > case.version and backlog.task_for(connection, case.agency)
     runtime.cache.set(published.cache_key(tag), document, published.CACHED_FOR)
-    return news
+    runtime.cache.announce(published.topic(case.name, case.agency), *news)
+    if follow_up:
+        runtime.wake(follow_up, case.id)
+    age = time.time() - datetime.fromisoformat(case.updated_at).timestamp()
+    runtime.tally.observe("result_age", age)
+    logger.info("Published.", extra={"case_row": case.id, "version": case.version})
 
 
 def _fail(database: Database, case: Row, error: str) -> list[str]:
@@ -139,8 +157,10 @@ def _fail(database: Database, case: Row, error: str) -> list[str]:
     failure = {"case": case.id, "at": case.version, "failure": error}
     with database.write() as connection:
         if case.attempts < MOST_ATTEMPTS:
-            connection.execute(_FAIL, failure)
-        elif connection.execute(_GIVE_UP, failure).rowcount:
+            connection.execute(
+                _FAIL, {**failure, "due": time.time() + FIRST_PAUSE * 2**case.attempts}
+            )
+        elif connection.execute(_GIVE_UP, {**failure, "due": None}).rowcount:
             data = orjson.loads(published.failure(case.name, case.version, error))
             return record_changes(
                 database, connection, case, [(UPDATED, {**data, "head": case.head})]

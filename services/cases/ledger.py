@@ -1,23 +1,23 @@
 """Writing to a case: opening it, and appending events."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from services.access.roles import Caller
 from services.access.visibility import visible_to
-from services.cases import rules
+from services.cases import backlog, rules
 from services.cases.chain import seal
 from services.cases.event import OPENED, UPDATED, Event, Reference
-from services.cases.records import SETTING_EVENTS, find_case, find_event, state_at
+from services.cases.folding import SETTING_EVENTS, state_at
+from services.cases.records import find_case, find_event, find_tombstone
 from services.cases.state import CaseState
-from services.errors import ClashError, quoted, within
+from services.errors import ClashError, InputError, quoted, within
 from services.runtime import Runtime
 from services.storage.chores import soon
 from services.storage.clock import timestamp
 from services.storage.database import Row
-from services.storage.queue import ASSESS
 from services.storage.tables import cases, events, readers
 
 _ADVANCE = update(cases).where(cases.c.id == bindparam("case"))
@@ -46,26 +46,45 @@ def open_case(runtime: Runtime, caller: Caller, name: str, data: Mapping[str, An
             failed_version=0,
             **_position(event, link),
             **_summary(state),
+            **soon(),
         )
         case_id = connection.scalar(statement.on_conflict_do_nothing().returning(cases.c.id))
         if case_id is None:  # Another request opened it after the look above.
             receipt = _already_open(connection, caller, name, data)
             assert receipt is not None
             return receipt
+        # Looked for after the insert, which waits for an erasure that is under way.
+        if find_tombstone(connection, agency, name):
+            raise ClashError(f"Case {quoted(name)} was erased. Its id cannot be used again.", "id")
         connection.execute(insert(events), {"case_id": case_id, **event._asdict(), **link})
         _set_readers(connection, case_id, state)
-    runtime.wake(ASSESS, case_id)
+        task = backlog.task_for(connection, agency)
+    runtime.wake(task, case_id)
     return Receipt(1, link["hash"])
 
 
-def append(runtime: Runtime, caller: Caller, name: str, sent: Mapping[str, Any]) -> Receipt:
-    """Store an event durably. The same event again gets its first receipt."""
+def append(
+    runtime: Runtime, caller: Caller, name: str, sent: Sequence[Mapping[str, Any]]
+) -> list[Receipt | InputError]:
+    """Store a case's events in one durable commit. Each gets a receipt or a refusal of its own.
+
+    The same event again gets its first receipt.
+    """
+    outcomes: list[Receipt | InputError] = []
+    task = None
     with runtime.database.write() as connection:
-        case = find_case(connection, caller, name, lock=True)
-        receipt = append_to(connection, caller, case, sent)
-    if receipt.version > case.version:
-        runtime.wake(ASSESS, case.id)
-    return receipt
+        for event in sent:
+            try:
+                case = find_case(connection, caller, name, lock=True)
+                outcomes.append(receipt := append_to(connection, caller, case, event))
+            except InputError as error:
+                outcomes.append(error)
+                continue
+            if receipt.version > case.version and not backlog.is_in_line(case):
+                task = backlog.task_for(connection, caller.agency)
+    if task:
+        runtime.wake(task, case.id)
+    return outcomes
 
 
 def append_to(
@@ -90,7 +109,9 @@ def append_to(
             event = event._replace(resolved=limits | rules.resolve_result(connection, case, event))
     link = seal(case.agency, case.name, case.head, event)
     connection.execute(insert(events), {"case_id": case.id, **event._asdict(), **link})
-    connection.execute(_ADVANCE, {"case": case.id, **_position(event, link), **summary})
+    # A stream of events must not keep putting off the sweep.
+    owed = {} if backlog.is_in_line(case) else soon()
+    connection.execute(_ADVANCE, {"case": case.id, **_position(event, link), **owed, **summary})
     return Receipt(event.version, link["hash"])
 
 
@@ -120,12 +141,7 @@ def _set_readers(connection: Connection, case_id: int, state: CaseState) -> None
 
 
 def _position(event: Event, link: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        "version": event.version,
-        "head": link["hash"],
-        "updated_at": event.recorded_at,
-        **soon(),
-    }
+    return {"version": event.version, "head": link["hash"], "updated_at": event.recorded_at}
 
 
 def _summary(state: CaseState) -> dict[str, Any]:

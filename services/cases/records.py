@@ -1,45 +1,46 @@
 """Reading cases and their events."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
 from services.access.roles import Caller
 from services.access.visibility import visible_to
-from services.cases.event import OPENED, UPDATED, Event, Reference
-from services.cases.state import SETTINGS, CaseState
-from services.errors import NotFoundError, quoted
+from services.cases.event import Event, Reference
+from services.cases.folding import state_at
+from services.cases.state import SETTINGS
+from services.errors import GoneError, NotFoundError, quoted
 from services.models.library import Pin, outline_of
 from services.reasoning.availability import Availability
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
-from services.storage.tables import cases, events
+from services.storage.tables import cases, events, tombstones
 
-SETTING_EVENTS = (OPENED, UPDATED)
 _NAMED = select(cases).filter_by(agency=bindparam("agency"), name=bindparam("name"))
 _LOCK = _NAMED.with_only_columns(cases.c.id).with_for_update(key_share=True)
 _CASE = _NAMED.where(visible_to(bindparam("principal")))
+_TOMBSTONE = select(tombstones).filter_by(agency=bindparam("agency"), name=bindparam("name"))
 _BY_ID = select(cases).filter_by(id=bindparam("case"))
 _EVENT = select(events).filter_by(
     case_id=bindparam("case"), sender=bindparam("sender"), id=bindparam("id")
-)
-_EVENTS = (
-    select(*(events.c[field] for field in Event._fields))
-    .where(events.c.case_id == bindparam("case"), events.c.version <= bindparam("version"))
-    .order_by(events.c.version)
 )
 
 
 def find_case(connection: Connection, caller: Caller, name: str, *, lock: bool = False) -> Row:
     wanted = {"agency": caller.agency, "principal": caller.principal, "name": name}
-    if lock:
+    if lock and connection.dialect.name != "sqlite":  # There the whole database is locked.
         # Waiting for a lock refreshes only the locked row, so look at the readers afterwards.
         connection.execute(_LOCK, wanted)
     row = connection.execute(_CASE, wanted).first()
-    if row is None:
-        raise NotFoundError(f"There is no case {quoted(name)}.")
-    return row
+    if row is not None:
+        return row
+    if tombstone := find_tombstone(connection, caller.agency, name):
+        raise GoneError(f"Case {quoted(name)} was erased at {tombstone.erased_at}.")
+    raise NotFoundError(f"There is no case {quoted(name)}.")
+
+
+def find_tombstone(connection: Connection, agency: str, name: str) -> Row | None:
+    return connection.execute(_TOMBSTONE, {"agency": agency, "name": name}).first()
 
 
 def case_by_id(connection: Connection, case_id: int) -> Row | None:
@@ -53,16 +54,6 @@ def find_event(connection: Connection, case: Row, reference: Reference) -> Row |
 
 def pin_of(case: Row) -> Pin:
     return Pin(case.model, case.revision, case.model_digest)
-
-
-def state_at(
-    connection: Connection, case: Row, version: int, types: Sequence[str] | None = None
-) -> CaseState:
-    """The fold of the events up to `version`, or of only those of the given types."""
-    query = _EVENTS if types is None else _EVENTS.where(events.c.type.in_(types))
-    return CaseState(
-        map(Event._make, connection.execute(query, {"case": case.id, "version": version}))
-    )
 
 
 def head_at(connection: Connection, case: Row, version: int) -> str:

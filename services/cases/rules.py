@@ -15,7 +15,8 @@ from services.cases.event import (
     Event,
     Reference,
 )
-from services.cases.records import SETTING_EVENTS, find_event, pin_of, state_at
+from services.cases.folding import SETTING_EVENTS, state_at
+from services.cases.records import find_event, pin_of
 from services.cases.state import SETTINGS, CaseState
 from services.errors import (
     ClashError,
@@ -71,7 +72,9 @@ def resolve_result(connection: Connection, case: Row, event: Event) -> dict[str,
             raise InputError(f"{problem} {suggestion(data['test'], tests)}", "test")
     if event.type == REPORTED:
         resolved["node"] = data["indicator"]
-        state_at(connection, case, case.version, [SOURCE_UPDATED]).finding(outline, data | resolved)
+        state_at(connection, case, case.version, (SOURCE_UPDATED,)).finding(
+            outline, data | resolved
+        )
         resolved["state"] = outline.nodes[data["indicator"]].state(data["state"])
     if event.type == SOURCE_UPDATED:
         _check_rates(outline, state_at(connection, case, case.version), event)

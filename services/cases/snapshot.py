@@ -1,11 +1,12 @@
 """A case at one version, ready to reason about."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from services.cases.records import head_at, state_at
+from services.cases.folding import state_at
+from services.cases.records import head_at
 from services.cases.state import CaseState
 from services.cases.what_if import suppose
 from services.models.revising import load_model
@@ -16,13 +17,13 @@ from services.storage.database import Row
 
 
 class Snapshot(NamedTuple):
-    """`described` has the recorded findings that are among `findings`, with their events."""
+    """`replaced` has the nodes whose recorded findings a what-if has set aside."""
 
     heading: dict[str, Any]
     model: Model
     question: Question
     findings: Sequence[Finding]
-    described: Sequence[Mapping[str, Any]]
+    replaced: Container[str]
     state: CaseState
 
 
@@ -39,6 +40,5 @@ def snapshot_of(
 ) -> Snapshot:
     question, supposed = suppose(model.outline, state, what_if)
     replaced = what_if.get("findings", {})
-    described = [each for each in state.describe_findings() if each["node"] not in replaced]
-    findings = [state.finding(model.outline, each) for each in described]
-    return Snapshot(heading, model, question, findings + supposed, described, state)
+    findings = [each for each in state.findings(model.outline) if each.node not in replaced]
+    return Snapshot(heading, model, question, findings + supposed, replaced, state)

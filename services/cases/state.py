@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import orjson
+
 from services.cases.event import (
     OPENED,
     RECORDED,
@@ -39,27 +41,47 @@ SETTINGS = (
     "verbal_scale",
 )
 _NEVER = ("", 0)
+# The fields of a finding that bear on an assessment.
+_SAYING = ("node", "source", "state", "likelihood", "run", "keep_open")
 
 
 class CaseState:
+    """Nothing that its dictionaries hold is changed in place, so a copy need not be deep."""
+
     def __init__(self, events: Iterable[Event] = ()) -> None:
         # Each field's winning update: its precedence and its value.
         self._fields: dict[Any, tuple[tuple[str, int], Any]] = {}
-        self._recorded: dict[Reference, dict[str, Any]] = {}
-        # Who withdrew each event; None stands for anyone with the right to withdraw others'.
-        self._withdrawn: dict[Reference, set[str | None]] = {}
         self._principals: dict[Reference, str] = {}
+        self.in_force: dict[Reference, dict[str, Any]] = {}
+        self._withdrawn: dict[Reference, None] = {}
+        # Withdrawals that have had no effect yet, and whose they are. None stands for anyone with
+        # the right to withdraw others' findings.
+        self._idle: dict[Reference, frozenset[str | None]] = {}
+        # How many findings in force say each thing, so that repeats cost an assessment nothing.
+        self._said: dict[bytes, int] = {}
         for event in events:
             self.apply(event)
+
+    def __len__(self) -> int:
+        return len(self._principals)
+
+    def copy(self) -> "CaseState":
+        twin = CaseState()
+        vars(twin).update({name: part.copy() for name, part in vars(self).items()})
+        return twin
 
     def apply(self, event: Event) -> None:
         this, data = Reference(event.sender, event.id), {**event.data, **event.resolved}
         self._principals[this] = event.principal
         for reference in event.withdraws():
             withdrawer = event.principal if data.pop("own_only", False) else None
-            self._withdrawn.setdefault(reference, set()).add(withdrawer)
+            if reference not in self._withdrawn:
+                self._idle[reference] = self._idle.get(reference, frozenset()) | {withdrawer}
+                self._settle(reference)
         if event.type in (RECORDED, REPORTED):
-            self._recorded[this] = {**data, "version": event.version}
+            self.in_force[this] = {**data, "version": event.version}
+            self._count(data, 1)
+            self._settle(this)
         elif event.type == SOURCE_UPDATED:
             rates = {field: data[field] for field in RATE_FIELDS if field in data}
             self._update(("rates", data["source"], data.get("indicator")), rates, event)
@@ -70,18 +92,37 @@ class CaseState:
             for field in data.keys() & {*DESCRIPTION, *SETTINGS, "pin"}:
                 self._update(field, data[field], event)
             for mapping in data.get("map", ()):
-                self._map(self._recorded[event.refers_to(mapping)], mapping)
+                self._map(event.refers_to(mapping), mapping)
 
     def _update(self, field: Any, value: Any, event: Event) -> None:
         if self.would_set(field, event):
             self._fields[field] = event.precedence, value
 
-    @staticmethod
-    def _map(finding: dict[str, Any], mapping: Mapping[str, Any]) -> None:
+    def _count(self, finding: Mapping[str, Any], change: int) -> None:
+        saying = orjson.dumps({field: finding[field] for field in _SAYING if field in finding})
+        self._said[saying] = self._said.get(saying, 0) + change
+        if not self._said[saying]:
+            del self._said[saying]
+
+    def _settle(self, reference: Reference) -> None:
+        """A finding and its withdrawal may come in either order."""
+        withdrawers = self._idle.get(reference, frozenset())
+        if reference in self.in_force and withdrawers & {None, self._principals[reference]}:
+            self._count(self.in_force.pop(reference), -1)
+            self._withdrawn[reference] = None
+            del self._idle[reference]
+
+    def _map(self, reference: Reference, mapping: Mapping[str, Any]) -> None:
+        if reference not in self.in_force:  # The same event retracts it, or this fold skips it.
+            return
+        finding = dict(self.in_force[reference])
+        self._count(finding, -1)
         if "state" in mapping or "likelihood" in mapping:
             for result in ("state", "likelihood", "inconclusive"):
                 finding.pop(result, None)
-        finding.update({key: mapping[key] for key in mapping.keys() - {"event", "sender"}})
+        finding.update({key: mapping[key] for key in mapping if key not in ("event", "sender")})
+        self.in_force[reference] = finding
+        self._count(finding, 1)
 
     def would_set(self, field: Any, event: Event) -> bool:
         return event.precedence > self._precedence(field)
@@ -97,17 +138,12 @@ class CaseState:
     def pin(self) -> Pin:
         return Pin(**self.get("pin"))
 
-    @property
-    def in_force(self) -> dict[Reference, dict[str, Any]]:
-        return {ref: data for ref, data in self._recorded.items() if not self.is_withdrawn(ref)}
-
     def is_withdrawn(self, reference: Reference) -> bool:
-        withdrawers = self._withdrawn.get(reference, ())
-        return None in withdrawers or self._principals.get(reference) in withdrawers
+        return reference in self._withdrawn
 
     @property
     def unmatched(self) -> list[str]:
-        return [reference.id for reference in self._withdrawn if reference not in self._principals]
+        return [reference.id for reference in self._idle if reference not in self._principals]
 
     def describe_findings(self) -> list[dict[str, Any]]:
         return [
@@ -125,7 +161,8 @@ class CaseState:
         return read_finding(outline, node, result, data.get("run"), keep_open=keep_open)
 
     def findings(self, outline: Outline) -> list[Finding]:
-        return [self.finding(outline, data) for data in self.in_force.values()]
+        """Each different finding, once."""
+        return [self.finding(outline, orjson.loads(saying)) for saying in self._said]
 
     def question(self, outline: Outline, changes: Mapping[str, Any] | None = None) -> Question:
         settings = {field: self.get(field) for field in SETTINGS} | dict(changes or {})
@@ -141,11 +178,10 @@ class CaseState:
 
         notes = [
             f"Event {quoted(reference.id)} is "
-            + ("another principal's" if reference in self._recorded else "not a finding")
+            + ("another principal's" if reference in self.in_force else "not a finding")
             + ", so withdrawing it changed nothing."
-            for reference in self._withdrawn
+            for reference in self._idle
             if reference in self._principals
-            and not (reference in self._recorded and self.is_withdrawn(reference))
         ]
         return replace(
             question,

@@ -5,7 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from services.cases.records import SETTING_EVENTS, head_at, state_at
+from services.cases.folding import SETTING_EVENTS, state_at
+from services.cases.records import head_at
 from services.cases.rules import place_prior
 from services.cases.state import SETTINGS, CaseState
 from services.errors import within

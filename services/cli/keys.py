@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -10,11 +10,11 @@ from tabulate import tabulate
 
 from schemas.fields import LARGEST_INTEGER, Name, load
 from services.access import keys
+from services.cli.storing import opened
 from services.errors import within
 from services.settings import Settings
 from services.storage.cache import Cache, connect
-from services.storage.database import Database, database_url
-from services.storage.migrate import upgrade
+from services.storage.database import Database
 
 
 @contextmanager
@@ -22,8 +22,7 @@ def _database(data_dir: Path | None, **names: str | None) -> Iterator[Database]:
     for option, name in names.items():
         with within(option):
             load(Name(allow_none=True), name)
-    with closing(Database(database_url(Settings.from_environment(data_dir)))) as database:
-        upgrade(database)
+    with opened(data_dir) as database:
         yield database
 
 

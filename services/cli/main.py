@@ -7,13 +7,15 @@ from io import TextIOWrapper
 import click
 
 from services import __version__
-from services.cli.commands import models, questions, service
+from services.cli.commands import deployment, models, questions, service
 from services.errors import InputError
 
 
 @click.group(
     commands=[
-        each for area in (questions, models, service) for each in area.group.commands.values()
+        each
+        for area in (questions, models, service, deployment)
+        for each in area.group.commands.values()
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

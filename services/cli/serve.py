@@ -18,17 +18,17 @@ import click
 from redis import RedisError
 
 from services.cli import demo as example
+from services.cli import processes
 from services.cli.supervisor import Child, Supervisor
 from services.errors import InputError
 from services.reasoning.engine.propagator import compile_loops
 from services.settings import Settings
-from services.storage import queue
 from services.storage.cache import Cache, connect
 from services.storage.data_directory import make_private
 from services.storage.database import Database, database_url
 from services.storage.migrate import upgrade
+from services.vocabulary import QUEUES
 
-_PYTHON = (sys.executable, "-m")
 _REDIS = "Redis server"
 # A unix socket's path may have about a hundred bytes, and kombu does not unescape its URL.
 _USABLE_SOCKET = re.compile(r"[\w/.-]{1,100}", re.ASCII)
@@ -36,6 +36,7 @@ _USABLE_SOCKET = re.compile(r"[\w/.-]{1,100}", re.ASCII)
 
 def serve(*, host: str, port: int, data_dir: Path | None, demo: bool) -> None:
     os.umask(0o077)
+    processes.allow_many_sockets()
     settings = Settings.from_environment(data_dir)
     settings.tls()  # A bad CA file should stop the start, not each child.
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -51,6 +52,8 @@ def serve(*, host: str, port: int, data_dir: Path | None, demo: bool) -> None:
         if redis:
             settings = replace(settings, configured_redis_url=f"unix://{redis.command[-1]}")
         environment = {
+            # A line for each request would scroll the demo's link away.
+            **({"WEIGHBRIDGE_LOG_LEVEL": "warning"} if demo else {}),
             **os.environ,
             "WEIGHBRIDGE_DATA_DIR": str(settings.data_dir),
             "WEIGHBRIDGE_DATABASE_URL": url.render_as_string(hide_password=False),
@@ -71,8 +74,7 @@ def serve(*, host: str, port: int, data_dir: Path | None, demo: bool) -> None:
         for child in _children(settings, listener.fileno()):
             supervisor.add(child)
 
-        shown_host = f"[{host}]" if ":" in host else host
-        address = f"http://{shown_host}:{listener.getsockname()[1]}"
+        address = f"http://{processes.address(host, listener.getsockname()[1])}"
         click.echo(f"Weighbridge is at {address}, with API docs at {address}/docs/")
         click.echo(f"Data is in {url.render_as_string()}. Ctrl-C stops it.")
         if key:
@@ -128,7 +130,7 @@ def _private_redis(stack: ExitStack, settings: Settings) -> Child:
         "It loses nothing, but is slower; install Redis for real use.",
         err=True,
     )
-    return Child(_REDIS, (*_PYTHON, "services.cli.fake_redis", str(path)))
+    return Child(_REDIS, (*processes.FAKE_REDIS, str(path)))
 
 
 def _wait_for_redis(cache: Cache, seconds: float = 10) -> None:
@@ -147,24 +149,9 @@ def _wait_for_redis(cache: Cache, seconds: float = 10) -> None:
 
 
 def _children(settings: Settings, listener: int) -> list[Child]:
-    api = (
-        *(*_PYTHON, "gunicorn", "services.console.app:create_app()", f"--bind=fd://{listener}"),
-        *("--worker-class=gevent", f"--workers={settings.api_processes}"),
-        *("--worker-connections=4000", "--keep-alive=75", "--graceful-timeout=3"),
-        *("--no-control-socket", "--log-level=warning"),
-    )
-    celery = (*_PYTHON, "celery", "--quiet", "--app")
-    workers = [
-        Child(
-            f"worker for {name}",
-            (
-                *(*celery, "workers.worker", "worker", f"--queues={name}", f"--hostname={name}@%h"),
-                f"--concurrency={settings.worker_processes}",
-                *("--without-gossip", "--without-mingle", "--without-heartbeat"),
-            ),
-        )
-        for name in (queue.ASSESSMENTS, queue.JOBS, queue.LONG_JOBS)
+    return [
+        Child("API", processes.api(f"fd://{listener}", grace=3), inherits=(listener,)),
+        *(Child(f"worker for {name}", processes.worker(settings, name)) for name in QUEUES),
+        Child("scheduler", processes.SCHEDULER),
+        Child("courier", processes.COURIER),
     ]
-    sweep = Child("sweep", (*celery, "workers.scheduler", "beat"))
-    courier = Child("courier", (*_PYTHON, "workers.courier"))
-    return [Child("API", api, inherits=(listener,)), *workers, sweep, courier]

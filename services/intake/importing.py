@@ -14,8 +14,9 @@ from schemas.fields import load
 from services.access.roles import Caller
 from services.access.visibility import visible_to
 from services.cases.event import RECORDED, Reference
+from services.cases.folding import state_at
 from services.cases.ledger import append_to
-from services.cases.records import find_case, find_event, state_at
+from services.cases.records import find_case, find_event
 from services.cases.state import CaseState
 from services.errors import FaultsError, InputError, listed, quoted
 from services.formats.results import Result, Results

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import delete, insert, select
 
 from services.access.roles import Caller
-from services.errors import NotFoundError, revive
+from services.errors import BusyError, NotFoundError, revive
 from services.runtime import Runtime
 from services.storage.chores import Chores, soon
 from services.storage.clock import timestamp
@@ -17,7 +17,8 @@ from services.storage.queue import READ_UPLOAD
 from services.storage.tables import uploads
 
 MODEL, RESULTS = "model", "results"
-CHORES = Chores(uploads, first_lease=15.0)
+CHORES = Chores(uploads)
+MOST_WAITING = 100
 KEPT_FOR = timedelta(days=1)
 
 
@@ -47,6 +48,8 @@ def submit(
         **soon(),
     )
     with runtime.database.write() as connection:
+        if CHORES.owes_at_least(connection, caller.agency, MOST_WAITING):
+            raise BusyError(f"Your agency has {MOST_WAITING} files waiting to be read.", 5)
         upload_id = connection.execute(statement.returning(uploads.c.id)).scalar_one()
     runtime.wake(READ_UPLOAD, upload_id, 0)
     return token

@@ -11,12 +11,10 @@ from services import __version__
 from services.access.roles import Caller
 from services.cases.records import find_case
 from services.errors import NotFoundError, UnavailableError, revive
+from services.jobs.turns import SILENCE, Turns
 from services.runtime import Runtime
-from services.storage.queue import RUN_JOB, RUN_LONG_JOB
 
 KEPT_FOR = 3_600
-# A job that no worker has touched for this long is sent again.
-SILENCE = 10
 
 
 class File(NamedTuple):
@@ -46,6 +44,7 @@ def ask(
         "case": case,
         "long": long,
     }
+    Turns(runtime, caller.agency, long).check_room()
     token = hashlib.sha256(rfc8785.dumps([__version__, job])).hexdigest()
     if not runtime.cache.set(key(token, "question"), orjson.dumps(job, default=list), KEPT_FOR):
         raise UnavailableError("Redis")
@@ -76,7 +75,7 @@ def collect(runtime: Runtime, caller: Caller, token: str) -> File | None:
         cache.delete(*(key(token, part) for part in ("refusal", "sent", "tries")))
         raise revive(orjson.loads(refusal))
     if cache.set(key(token, "sent"), b"1", SILENCE, if_absent=True):
-        runtime.wake(RUN_LONG_JOB if job["long"] else RUN_JOB, token)
+        Turns(runtime, caller.agency, job["long"]).join(token)
     return None
 
 

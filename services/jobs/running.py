@@ -2,8 +2,9 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from threading import Event, Thread
 from typing import Any
 
@@ -11,8 +12,9 @@ import orjson
 
 from services.access.roles import Caller
 from services.errors import InputError, preserve
-from services.jobs.asking import KEPT_FOR, SILENCE, File, key
+from services.jobs.asking import KEPT_FOR, File, key
 from services.jobs.kinds import KINDS, Context
+from services.jobs.turns import SILENCE, Turns
 from services.reasoning.progress import Progress
 from services.runtime import Runtime
 from services.storage.cache import Cache
@@ -27,7 +29,18 @@ class CancelledError(Exception):
     pass
 
 
-def run_job(runtime: Runtime, token: str) -> None:
+def run_job(runtime: Runtime, agency: str, long: bool, token: str, turn: str) -> None:
+    turns = Turns(runtime, agency, long)
+    if not turns.keep(turn, token):
+        turns.join(token)
+        return
+    try:
+        _run(runtime, token, partial(turns.keep, turn, token))
+    finally:
+        turns.give_up(turn, token)
+
+
+def _run(runtime: Runtime, token: str, keep_turn: Callable[[], object]) -> None:
     cache = runtime.cache
     asked = cache.get(key(token, "question"))
     if asked is None or cache.get(key(token, "answer")):
@@ -36,7 +49,7 @@ def run_job(runtime: Runtime, token: str) -> None:
         return
     job, tries = orjson.loads(asked), int(cache.get(key(token, "tries")) or 0)
     cache.set(key(token, "tries"), b"%d" % (tries + 1), KEPT_FOR)
-    with suppress(CancelledError), _heartbeat(cache, token) as progress:
+    with suppress(CancelledError), _heartbeat(cache, token, keep_turn) as progress:
         context = Context(runtime, Caller(**job["caller"]), progress)
         part, content = _attempt(context, job, tries)
         if cache.get(key(token, "question")):  # It may have been cancelled in its last moments.
@@ -64,7 +77,7 @@ def _attempt(context: Context, job: dict[str, Any], tries: int) -> tuple[str, by
 
 
 @contextmanager
-def _heartbeat(cache: Cache, token: str) -> Iterator[Progress]:
+def _heartbeat(cache: Cache, token: str, keep_turn: Callable[[], object]) -> Iterator[Progress]:
     """A thread talks to Redis, so that reporting progress costs the job almost nothing."""
     finished, cancelled, done, paused_at = Event(), Event(), 0.0, 0.0
 
@@ -84,6 +97,7 @@ def _heartbeat(cache: Cache, token: str) -> Iterator[Progress]:
             if cache.get(key(token, "question")) is None:
                 cancelled.set()
                 return
+            keep_turn()
             for part, value in (("running", 1), ("sent", 1), ("progress", done)):
                 cache.set(key(token, part), str(value).encode(), SILENCE)
 

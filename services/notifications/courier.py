@@ -25,6 +25,7 @@ from services.storage.news import News
 MOST_IN_FLIGHT = 2_000
 _CLAIMED_AT_ONCE = 200
 _LOOK_AGAIN = 0.5
+_TIME_TO_FINISH = 2.0
 logger = logging.getLogger(__name__)
 
 
@@ -52,12 +53,17 @@ class Courier:
                     for delivery in await loop.run_in_executor(database_thread, wait) or ():
                         requests.add(request := loop.create_task(self._send(sender, delivery)))
                         request.add_done_callback(requests.discard)
+                if requests:
+                    await asyncio.wait(requests, timeout=_TIME_TO_FINISH)
                 for request in requests:
                     request.cancel()
             await loop.run_in_executor(database_thread, self._record)
 
     async def _send(self, sender: Sender, delivery: Row) -> None:
-        self._finished.put(await sender.send(delivery))
+        attempt = await sender.send(delivery)
+        outcome = "failed" if attempt.error else "delivered"
+        self._runtime.tally.observe("delivery", attempt.seconds, outcome)
+        self._finished.put(attempt)
         self._news.tell([DELIVERIES])
 
     def _turn(self) -> list[Row] | None:

@@ -125,6 +125,8 @@ def _record(connection: Connection, subscription: Row, attempt: Attempt) -> None
     state = {"status": status, "due_at": due_at, "first_tried_at": first_tried_at, "lease": None}
     ours = update(deliveries).filter_by(id=delivery.id, lease=delivery.lease)
     connection.execute(ours.values(attempts=delivery.attempts + 1, **state))
+    if not connection.scalar(select(deliveries.c.id).filter_by(id=delivery.id).with_for_update()):
+        return  # Its case was erased meanwhile.
     logged = {name: getattr(attempt, name) for name in ("seconds", "status_code", "error")}
     when = {"delivery_id": delivery.id, "started_at": timestamp(attempt.started_at)}
     connection.execute(insert(attempts), {**when, **logged})

@@ -9,7 +9,8 @@ from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-NEWS = "weighbridge:news"
+PREFIX = "weighbridge:"
+NEWS = f"{PREFIX}news"
 _REST_AFTER_FAILURE = 1.0
 logger = logging.getLogger(__name__)
 
@@ -27,16 +28,25 @@ class Cache:
         self._resting_until = 0.0
 
     def get(self, key: str) -> bytes | None:
-        value: bytes | None = self._call(self.redis.get, f"weighbridge:{key}")
+        value: bytes | None = self._call(self.redis.get, PREFIX + key)
         return value
 
     def set(self, key: str, value: bytes, seconds: int, *, if_absent: bool = False) -> bool:
-        return bool(
-            self._call(self.redis.set, f"weighbridge:{key}", value, ex=seconds, nx=if_absent)
-        )
+        return bool(self._call(self.redis.set, PREFIX + key, value, ex=seconds, nx=if_absent))
 
     def delete(self, *keys: str) -> None:
-        self._call(self.redis.delete, *(f"weighbridge:{key}" for key in keys))
+        self._call(self.redis.delete, *(PREFIX + key for key in keys))
+
+    def join_line(self, line: str, member: str, place: float) -> None:
+        """A member that is already in the line keeps its place."""
+        self._call(self.redis.zadd, PREFIX + line, {member: place}, nx=True)
+
+    def leave_line(self, line: str) -> str | None:
+        first = self._call(self.redis.zpopmin, PREFIX + line)
+        return first[0][0].decode() if first else None
+
+    def line_length(self, line: str) -> int:
+        return self._call(self.redis.zcard, PREFIX + line) or 0
 
     def announce(self, *topics: str) -> None:
         self._call(self.redis.publish, NEWS, "\n".join(topics))

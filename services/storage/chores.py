@@ -5,53 +5,86 @@ The sweep wakes any row that is past due, so a lost message or a killed worker o
 """
 
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Event, Thread
+from typing import Any
 
-from sqlalchemy import Table, select, update
+from sqlalchemy import Connection, Table, bindparam, func, select, update
 
-from services.storage.database import Database
+from services.storage.database import OUTAGES, Database
 
 MOST_ATTEMPTS = 5
 # How long the first wake-up has before the sweep sends another.
 GRACE = 2.0
-_SWEPT_AT_ONCE = 1_000
+# Short, and renewed while the work runs, so that a killed worker's work is soon taken up.
+LEASE = 3.0
+SWEPT_AT_ONCE = 1_000
 
 
 def soon() -> dict[str, float | int]:
     return {"due_at": time.time() + GRACE, "attempts": 0}
 
 
-@dataclass(frozen=True)
 class Chores:
-    table: Table
-    first_lease: float
+    def __init__(self, table: Table) -> None:
+        self.table, row = table, table.c
+        owed = select(row.agency).filter_by(agency=bindparam("agency"))
+        self._owed = select(func.count()).select_from(
+            owed.where(row.due_at.is_not(None)).limit(bindparam("most")).subquery()
+        )
 
-    def overdue(self, database: Database) -> list[tuple[int, int]]:
+    def owes_at_least(self, connection: Connection, agency: str, count: int) -> bool:
+        return connection.scalar(self._owed, {"agency": agency, "most": count}) == count
+
+    def overdue_counts(self, database: Database) -> dict[str, int]:
+        """How many rows each agency has past due."""
+        row = self.table.c
+        counts = select(row.agency, func.count()).where(row.due_at <= time.time())
+        with database.read() as connection:
+            return dict(connection.execute(counts.group_by(row.agency)).all())
+
+    def overdue(self, database: Database, agency: str) -> list[tuple[int, int]]:
         """The id and attempts so far of rows past due, which now get another grace period."""
         row, now = self.table.c, time.time()
-        due = select(row.id).where(row.due_at <= now).order_by(row.due_at).limit(_SWEPT_AT_ONCE)
-        with database.read() as connection:
-            ids = connection.scalars(due).all()
-        if not ids:
-            return []
-        # One row at a time would be slow, and waiting for a locked row could deadlock two sweeps.
-        free = select(row.id).where(row.id.in_(ids), row.due_at <= now)
-        defer = update(self.table).where(row.id.in_(free.with_for_update(skip_locked=True)))
+        due = select(row.id).where(row.agency == agency, row.due_at <= now).order_by(row.due_at)
+        # Waiting for a locked row could deadlock two sweeps.
+        free = due.limit(SWEPT_AT_ONCE).with_for_update(skip_locked=True, key_share=True)
+        defer = update(self.table).where(row.id.in_(free)).values(due_at=now + GRACE)
         with database.write() as connection:
-            taken = connection.execute(
-                defer.values(due_at=now + GRACE).returning(row.id, row.attempts)
-            )
+            taken = connection.execute(defer.returning(row.id, row.attempts))
             return [(each.id, each.attempts) for each in taken]
 
-    def claim(self, database: Database, row_id: int, attempts: int) -> bool:
+    @contextmanager
+    def attempt(self, database: Database, row_id: int, attempts: int) -> Iterator[bool]:
         """Count an attempt before making it, so that work which kills its worker still runs out.
 
-        Of several messages that saw the same count, only one wins.
+        Of several messages that saw the same count, only one gets True.
         """
-        row = self.table.c
-        unclaimed = (row.id == row_id, row.attempts == attempts, row.due_at.is_not(None))
-        lease = {"attempts": attempts + 1, "due_at": time.time() + self.first_lease * 2**attempts}
-        with database.write() as connection:
-            return (
-                connection.execute(update(self.table).where(*unclaimed).values(lease)).rowcount > 0
-            )
+
+        def lease(seen: int, **values: Any) -> bool:
+            row = self.table.c
+            same = (row.id == row_id, row.attempts == seen, row.due_at.is_not(None))
+            statement = update(self.table).where(*same).values(due_at=time.time() + LEASE, **values)
+            with database.write() as connection:
+                return connection.execute(statement).rowcount > 0
+
+        def renew() -> None:
+            while not finished.wait(LEASE / 3):
+                with suppress(*OUTAGES):
+                    lease(attempts + 1)
+
+        if not lease(attempts, attempts=attempts + 1):
+            yield False
+            return
+        finished, renewing = Event(), Thread(target=renew, daemon=True)
+        renewing.start()
+        try:
+            yield True
+        except OUTAGES:
+            # A nearly full disk takes this small write but not the result: no fault of the work.
+            lease(attempts + 1, attempts=attempts)
+            raise
+        finally:
+            finished.set()
+            renewing.join()

@@ -1,15 +1,14 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
-import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from random import uniform
 from typing import Any
 
 import orjson
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, Executable, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
@@ -22,6 +21,11 @@ Row = Any
 LOCK_WAIT = 30.0
 # The database is down, full or too busy. The work itself is not at fault.
 OUTAGES = (OperationalError, InterfaceError, PoolTimeoutError)
+# Any other value is as strong or stronger, and is the operator's choice.
+_NEVER_UNSYNCED = (
+    "SELECT set_config('synchronous_commit', 'on', false)"
+    " WHERE current_setting('synchronous_commit') = 'off'"
+)
 
 
 def database_url(settings: Settings) -> URL:
@@ -49,8 +53,9 @@ class Database:
             Path(str(url.database)).touch(mode=0o600)
         self._reader = self._engine(url, lock_wait=LOCK_WAIT, isolation_level="AUTOCOMMIT")
         self._writer = self._engine(url, lock_wait=0)
+        self._noter = self._engine(url, lock_wait=0, synced=False, isolation_level="AUTOCOMMIT")
 
-    def _engine(self, url: URL, *, lock_wait: float, **options: Any) -> Engine:
+    def _engine(self, url: URL, *, lock_wait: float, synced: bool = True, **options: Any) -> Engine:
         engine = create_engine(
             url,
             connect_args={"timeout": LOCK_WAIT} if self.is_sqlite else {"connect_timeout": 5},
@@ -62,14 +67,20 @@ class Database:
             max_overflow=4,
             **options,
         )
+        # Each is stated, so that no default of a server or a build can weaken it.
+        settings = [_NEVER_UNSYNCED if synced else "SET synchronous_commit = off"]
         if self.is_sqlite:
+            pragmas = ("journal_mode=WAL", f"synchronous={'FULL' if synced else 'NORMAL'}")
+            more = ("foreign_keys=ON", "secure_delete=ON", f"busy_timeout={lock_wait * 1000:.0f}")
+            settings = [f"PRAGMA {pragma}" for pragma in (*pragmas, *more)]
 
-            @event.listens_for(engine, "connect")
-            def configure(connection: sqlite3.Connection, _: object) -> None:
+        @event.listens_for(engine, "connect")
+        def configure(connection: Any, _: object) -> None:
+            if self.is_sqlite:
                 connection.isolation_level = None
-                for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
-                    connection.execute(f"PRAGMA {pragma}")
-                connection.execute(f"PRAGMA busy_timeout={lock_wait * 1000:.0f}")
+            for setting in settings:
+                connection.execute(setting)
+            connection.commit()
 
         return engine
 
@@ -82,24 +93,49 @@ class Database:
         """One transaction, durable once the block ends."""
         with self._writer.begin() as connection:
             if self.is_sqlite:
-                _take_write_lock(connection)
+                _when_unlocked(lambda: connection.exec_driver_sql("BEGIN IMMEDIATE"))
             yield connection
+
+    def note(self, statement: Executable, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Commit without waiting for the disk. Only a crash of the machine could lose it."""
+        with self._noter.connect() as connection:
+            _when_unlocked(lambda: connection.execute(statement, rows))
+
+    @contextmanager
+    def frozen(self) -> Iterator[Connection]:
+        """A connection that sees one moment throughout, and holds up no writer."""
+        with self._writer.begin() as connection:
+            connection.exec_driver_sql(
+                "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+            )
+            yield connection
+
+    def empty_log(self) -> bool:
+        """SQLite's log keeps old copies of pages. Return False if it is too busy just now."""
+        if not self.is_sqlite:
+            return True
+        with self._noter.connect() as connection:
+            connection.exec_driver_sql("PRAGMA busy_timeout=250")
+            try:
+                return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            finally:
+                connection.exec_driver_sql("PRAGMA busy_timeout=0")
 
     def insert(self, table: Table) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that can take ON CONFLICT."""
         return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
 
     def close(self) -> None:
-        self._reader.dispose()
-        self._writer.dispose()
+        for engine in (self._reader, self._writer, self._noter):
+            engine.dispose()
 
 
-def _take_write_lock(connection: Connection) -> None:
+def _when_unlocked(write: Callable[[], object]) -> None:
     # SQLite's own wait would freeze every request in a gevent process; `sleep` lets them run.
     deadline, pause = time.monotonic() + LOCK_WAIT, 0.0002
     while True:
         try:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            write()
             return
         except OperationalError as error:
             busy = getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")

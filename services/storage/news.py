@@ -42,6 +42,8 @@ class News:
                 self._waiters.setdefault(topic, set()).add(heard)
         try:
             while (found := look()) is None and (left := deadline - time.monotonic()) > 0:
+                if self.is_closed:
+                    break
                 heard.wait(min(left, look_again))
                 heard.clear()
             return found
@@ -52,8 +54,14 @@ class News:
                     if not self._waiters[topic]:
                         del self._waiters[topic]
 
+    @property
+    def is_closed(self) -> bool:
+        return self._closed.is_set()
+
     def close(self) -> None:
+        """End every wait, now and from now on."""
         self._closed.set()
+        self.tell(list(self._waiters))
 
     def _listen(self) -> None:
         while not self._closed.is_set():

@@ -2,26 +2,51 @@
 
 import logging
 import ssl
+import time
 from collections.abc import Callable
 from queue import Full, Queue
 from threading import Thread
-from typing import Any
+from typing import Any, NamedTuple
 
+import orjson
 from celery import Celery
+from celery.signals import before_task_publish
+from kombu import Connection
+from redis import Redis
 
-ASSESS, SWEEP = "weighbridge.assess", "weighbridge.sweep"
-READ_UPLOAD = "weighbridge.read_upload"
+from services.logs import request_id
+from services.vocabulary import QUEUES
+
+ASSESS, SWEEP, TIDY = "weighbridge.assess", "weighbridge.sweep", "weighbridge.tidy"
+# The same work as ASSESS, but taken only when no other message is waiting.
+ASSESS_LAST = "weighbridge.assess_last"
+READ_UPLOAD, PURGE = "weighbridge.read_upload", "weighbridge.purge"
 RUN_JOB, RUN_LONG_JOB = "weighbridge.run_job", "weighbridge.run_long_job"
-# Slower work has queues of its own, so that it never delays quicker work.
-ASSESSMENTS, JOBS, LONG_JOBS = (
-    "weighbridge.assessments",
-    "weighbridge.jobs",
-    "weighbridge.long-jobs",
-)
 TIME_LIMIT, LONG_TIME_LIMIT = 120, 1_800
+_LAST = 1  # A priority. kombu keeps a list for each, and empties the lower numbers first.
 
 Wake = Callable[..., None]
 logger = logging.getLogger(__name__)
+
+
+def named(queue: str) -> str:
+    return f"weighbridge.{queue}"
+
+
+# Slower work has queues of its own, so that it never delays quicker work.
+ASSESSMENTS, JOBS, LONG_JOBS = map(named, QUEUES)
+
+
+@before_task_publish.connect
+def _stamp(headers: dict[str, Any], **_: Any) -> None:
+    headers["sent_at"] = time.time()
+
+
+class _PromptConnection(Connection):
+    def ensure_connection(self, *arguments: Any, **options: Any) -> Any:
+        """Celery has no setting for this. Its own pauses grow to 30 s, which delays recovery."""
+        pauses: dict[str, Any] = {"interval_start": 0.5, "interval_step": 0.25, "interval_max": 1}
+        return super().ensure_connection(*arguments, **pauses | options)
 
 
 def create_celery(redis_url: str) -> Celery:
@@ -32,14 +57,18 @@ def create_celery(redis_url: str) -> Celery:
         ),
         # Left alone, kombu does not check the server's certificate.
         broker_use_ssl=redis_url.startswith("rediss://") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
-        broker_transport_options={"socket_timeout": 5, "socket_connect_timeout": 2},
+        broker_transport_options={
+            **{"socket_timeout": 5, "socket_connect_timeout": 2},
+            **{"priority_steps": [0, _LAST], "sep": ":"},
+            "ack_emulation": False,  # The sweep replaces a lost message.
+        },
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
         task_default_queue=ASSESSMENTS,
         task_routes={
-            READ_UPLOAD: {"queue": JOBS},
-            RUN_JOB: {"queue": JOBS},
+            ASSESS_LAST: {"priority": _LAST},
+            **{task: {"queue": JOBS} for task in (READ_UPLOAD, RUN_JOB, PURGE, TIDY)},
             RUN_LONG_JOB: {"queue": LONG_JOBS},
         },
         task_annotations={RUN_LONG_JOB: {"time_limit": LONG_TIME_LIMIT}},
@@ -48,9 +77,28 @@ def create_celery(redis_url: str) -> Celery:
         worker_enable_remote_control=False,
         worker_lost_wait=1,
         beat_scheduler="celery.beat:Scheduler",
-        beat_schedule={"sweep": {"task": SWEEP, "schedule": 1.0, "options": {"expires": 60}}},
+        beat_schedule={
+            task: {"task": task, "schedule": seconds, "options": {"expires": 60}}
+            for task, seconds in ((SWEEP, 1), (TIDY, 60))
+        },
     )
+    celery.amqp.Connection = _PromptConnection
     return celery
+
+
+class Line(NamedTuple):
+    """The messages waiting in a queue, and how long the first has waited."""
+
+    length: int
+    lag: float
+
+
+def line(redis: Redis, queue: str) -> Line:
+    lists = (queue, f"{queue}:{_LAST}")
+    firsts = [orjson.loads(first) for name in lists if (first := redis.lindex(name, -1))]
+    now = time.time()
+    sent_at = min((first["headers"].get("sent_at", now) for first in firsts), default=now)
+    return Line(sum(map(redis.llen, lists)), max(0, now - sent_at))
 
 
 class Waker:
@@ -59,7 +107,7 @@ class Waker:
     def __init__(self, celery: Celery) -> None:
         self._celery = celery
         self._outbox: Queue[tuple[str, tuple[Any, ...]]] = Queue(10_000)
-        self._unsent: set[tuple[str, tuple[Any, ...]]] = set()
+        self._unsent: dict[tuple[str, tuple[Any, ...]], str | None] = {}
         self._sender: Thread | None = None
 
     def __call__(self, task: str, *arguments: Any) -> None:
@@ -68,22 +116,22 @@ class Waker:
             self._sender.start()
         message = (task, arguments)
         if message not in self._unsent:
-            self._unsent.add(message)
+            self._unsent[message] = request_id.get()
             try:
                 self._outbox.put_nowait(message)
             except Full:  # The sweep will find the work.
-                self._unsent.discard(message)
+                self._unsent.pop(message, None)
 
     def _send(self) -> None:
         while True:
             message = self._outbox.get()
-            self._unsent.discard(message)
+            headers = {"request_id": self._unsent.pop(message, None)}
             try:
-                self._celery.send_task(*message, ignore_result=True)
+                self._celery.send_task(*message, ignore_result=True, headers=headers)
             except Exception as error:
                 logger.warning(
                     "Wake-ups not sent (%s); the sweep will recover them.", type(error).__name__
                 )
                 # The rest would each wait to fail too, and hold up wake-ups sent after recovery.
                 while not self._outbox.empty():
-                    self._unsent.discard(self._outbox.get())
+                    self._unsent.pop(self._outbox.get(), None)

@@ -31,6 +31,8 @@ metadata = MetaData(
 # that a message still refers to.
 _ID = BigInteger().with_variant(Integer, "sqlite")
 _JSON = JSON(none_as_null=True)
+# A partial index serves only a query that spells its condition out.
+CLOSED = text("status = 'closed'")
 
 
 def _required(kind: Any, *names: str) -> list[Column[Any]]:
@@ -41,13 +43,13 @@ def _optional(kind: Any, *names: str) -> list[Column[Any]]:
     return [Column(name, kind) for name in names]
 
 
-def _chore(table: str) -> list[Any]:
+def _chore(table: str, *first: str) -> list[Any]:
     """Work that a row owes, until `due_at` is null. See `chores`."""
     owed = text("due_at IS NOT NULL")
     return [
         Column("due_at", Double),
         Column("attempts", Integer, nullable=False),
-        Index(f"ix_{table}_due_at", "due_at", sqlite_where=owed, postgresql_where=owed),
+        Index(f"ix_{table}_due_at", *first, "due_at", sqlite_where=owed, postgresql_where=owed),
     ]
 
 
@@ -91,7 +93,7 @@ uploads = Table(
     *_required(Text, "token", "agency", "kind", "name", "created_at"),
     *_required(_JSON, "caller", "options"),
     *_optional(_JSON, "outcome"),
-    *_chore("uploads"),
+    *_chore("uploads", "agency"),
     *_optional(LargeBinary, "content"),
     UniqueConstraint("token"),
     Index("ix_uploads_created_at", "created_at"),
@@ -108,10 +110,12 @@ cases = Table(
     *_required(Integer, "revision", "version", "assessed_version", "failed_version"),
     *_optional(Text, "title", "reference", "assessed_tag", "failure"),
     *_required(Boolean, "restricted"),
-    *_chore("cases"),
+    *_chore("cases", "agency"),
     UniqueConstraint("agency", "name"),
     Index("ix_cases_agency_id", "agency", "id"),
     Index("ix_cases_agency_reference", "agency", "reference"),
+    Index("ix_cases_closed", "agency", "updated_at", sqlite_where=CLOSED, postgresql_where=CLOSED),
+    sqlite_autoincrement=True,
 )
 
 events = Table(
@@ -144,6 +148,48 @@ readers = Table(
     metadata,
     Column("case_id", ForeignKey("cases.id"), primary_key=True),
     Column("principal", Text, primary_key=True),
+)
+
+# Who was shown which version of which case. It holds no content, and outlasts an erasure.
+reads = Table(
+    "reads",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    *_required(Text, "agency", "case_name", "principal", "key_id", "what", "read_at"),
+    *_optional(Integer, "version"),
+    *_optional(Text, "request_id"),
+    Index("ix_reads_case", "agency", "case_name", "id"),
+    Index("ix_reads_principal", "agency", "principal", "id"),
+)
+
+holds = Table(
+    "holds",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    Column("case_id", ForeignKey("cases.id"), nullable=False),
+    *_required(Text, "public_id", "reason", "placed_at", "placed_by"),
+    *_optional(Text, "released_at", "released_by"),
+    UniqueConstraint("case_id", "public_id"),
+)
+
+retention_policies = Table(
+    "retention_policies",
+    metadata,
+    Column("agency", Text, primary_key=True),
+    *_required(Integer, "closed_days"),
+    *_required(Text, "set_by", "starts_at"),
+)
+
+# What is left of an erased case. Its chore is to clear Redis, which `cache_tags` is kept for.
+tombstones = Table(
+    "tombstones",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    *_required(Text, "agency", "name", "head", "erased_at", "erased_by", "reason"),
+    *_required(Integer, "version"),
+    *_optional(_JSON, "cache_tags"),
+    *_chore("tombstones", "agency"),
+    UniqueConstraint("agency", "name"),
 )
 
 # The newest token seen from each principal of the identity provider.
@@ -195,6 +241,8 @@ changes = Table(
     UniqueConstraint("public_id"),
     UniqueConstraint("agency", "position"),
     Index("ix_changes_agency_created_at", "agency", "created_at"),
+    Index("ix_changes_case_id", "case_id"),
+    sqlite_autoincrement=True,
 )
 
 subscriptions = Table(
@@ -222,6 +270,7 @@ deliveries = Table(
     *_optional(Double, "first_tried_at"),
     *_chore("deliveries"),
     UniqueConstraint("subscription_id", "change_id"),
+    Index("ix_deliveries_change_id", "change_id"),
     sqlite_autoincrement=True,
 )
 

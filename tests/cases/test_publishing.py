@@ -29,6 +29,7 @@ def test_one_computation_serves_a_burst(admin, service):
     service.paused = True
     for _ in range(5):
         admin.record("E1", "true")
+    assert len(service.queue) == 1
     service.work()
     assert [each["version"] for each in admin.get(f"{POLL}s").json["items"]] == [1, 6]
 
@@ -39,6 +40,7 @@ def test_a_slow_worker_cannot_take_a_case_backwards(admin, service, monkeypatch)
     def overtaken(*arguments):
         monkeypatch.undo()
         admin.record("E2", "true")
+        assessing.assess(service.runtime, 1)
         return compute(*arguments)
 
     monkeypatch.setattr(assessing, "compute", overtaken)
@@ -47,20 +49,27 @@ def test_a_slow_worker_cannot_take_a_case_backwards(admin, service, monkeypatch)
     assert [each["version"] for each in admin.get(f"{POLL}s").json["items"]] == [1, 3]
 
 
-def test_an_event_during_a_computation_is_still_owed_its_assessment(admin, service, monkeypatch):
+@pytest.mark.parametrize("message_is_lost", [False, True])
+def test_an_event_during_a_computation_is_still_owed_its_assessment(
+    admin, service, monkeypatch, message_is_lost
+):
     compute = assessing.compute
 
     def interrupted(*arguments):
         monkeypatch.undo()
-        service.paused = True
         admin.record("E2", "true")
-        service.queue.clear()
+        assert service.queue == []
         return compute(*arguments)
 
     monkeypatch.setattr(assessing, "compute", interrupted)
+    service.paused = True
     admin.record("E1", "true")
+    assessing.assess(service.runtime, service.queue.pop()[1])
     admin.get(POLL, 202)
-    service.sweep_later()
+    if message_is_lost:
+        service.queue.clear()
+        service.sweep_later()
+    service.work()
     assert p_true(admin.assessment()) == pytest.approx(14 / 15)
 
 

@@ -1,6 +1,5 @@
 """gunicorn, Celery workers and Redis, all real, on SQLite and on PostgreSQL."""
 
-import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -9,8 +8,8 @@ import pytest
 
 from benchmarks import peers
 from benchmarks.subjects import load
-from tests.conftest import new_postgres_database
 from tests.stack.running import WAIT, serving
+from tests.stack.servers import redis_server
 from tests.support import assess, example, require, scores, shared
 
 
@@ -20,11 +19,10 @@ def stack(request, tmp_path_factory):
     with ExitStack() as resources:
         settings = {}
         if request.param == "postgresql":
+            postgres = request.getfixturevalue("postgres")
             settings = {
-                "WEIGHBRIDGE_DATABASE_URL": resources.enter_context(new_postgres_database()),
-                "WEIGHBRIDGE_REDIS_URL": require(
-                    os.environ.get("WEIGHBRIDGE_TEST_REDIS_URL"), "Redis"
-                ),
+                "WEIGHBRIDGE_DATABASE_URL": resources.enter_context(postgres.new_database()),
+                "WEIGHBRIDGE_REDIS_URL": resources.enter_context(redis_server()),
             }
         yield resources.enter_context(serving(tmp_path_factory.mktemp("stack"), **settings))
 

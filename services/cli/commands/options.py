@@ -78,3 +78,9 @@ data_dir_option = click.option(
     help="Where data is kept. Default: WEIGHBRIDGE_DATA_DIR, else your user data directory.",
 )
 agency_option = click.option("--agency", required=True, metavar="NAME", help="The key's agency.")
+address_options = together(
+    click.option(
+        "--host", default="127.0.0.1", show_default=True, help="The address to listen on."
+    ),
+    click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True),
+)

@@ -7,6 +7,7 @@ import click
 
 from services.cli.commands.options import (
     FILE,
+    address_options,
     agency_option,
     data_dir_option,
     repeated,
@@ -18,8 +19,7 @@ group = click.Group()
 
 
 @group.command()
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@address_options
 @data_dir_option
 @click.option("--demo", is_flag=True, help="Load an example case, and print a key for it.")
 def serve(**options: Any) -> None:

@@ -32,13 +32,22 @@ def upgrade() -> None:
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_cases")),
         sa.UniqueConstraint("agency", "name", name=op.f("uq_cases_agency_name")),
+        sqlite_autoincrement=True,
     )
     op.create_index("ix_cases_agency_id", "cases", ["agency", "id"], unique=False)
     op.create_index("ix_cases_agency_reference", "cases", ["agency", "reference"], unique=False)
     op.create_index(
+        "ix_cases_closed",
+        "cases",
+        ["agency", "updated_at"],
+        unique=False,
+        sqlite_where=sa.text("status = 'closed'"),
+        postgresql_where=sa.text("status = 'closed'"),
+    )
+    op.create_index(
         "ix_cases_due_at",
         "cases",
-        ["due_at"],
+        ["agency", "due_at"],
         unique=False,
         sqlite_where=sa.text("due_at IS NOT NULL"),
         postgresql_where=sa.text("due_at IS NOT NULL"),
@@ -88,6 +97,29 @@ def upgrade() -> None:
         sa.UniqueConstraint("agency", "name", name=op.f("uq_models_agency_name")),
     )
     op.create_table(
+        "reads",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("agency", sa.Text(), nullable=False),
+        sa.Column("case_name", sa.Text(), nullable=False),
+        sa.Column("principal", sa.Text(), nullable=False),
+        sa.Column("key_id", sa.Text(), nullable=False),
+        sa.Column("what", sa.Text(), nullable=False),
+        sa.Column("read_at", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=True),
+        sa.Column("request_id", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reads")),
+    )
+    op.create_index("ix_reads_case", "reads", ["agency", "case_name", "id"], unique=False)
+    op.create_index("ix_reads_principal", "reads", ["agency", "principal", "id"], unique=False)
+    op.create_table(
+        "retention_policies",
+        sa.Column("agency", sa.Text(), nullable=False),
+        sa.Column("closed_days", sa.Integer(), nullable=False),
+        sa.Column("set_by", sa.Text(), nullable=False),
+        sa.Column("starts_at", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("agency", name=op.f("pk_retention_policies")),
+    )
+    op.create_table(
         "sign_ins",
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("agency", sa.Text(), nullable=False),
@@ -106,6 +138,30 @@ def upgrade() -> None:
         sa.Column("issued_at", sa.Double(), nullable=False),
         sa.Column("expires_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("agency", "principal", name=op.f("pk_token_holders")),
+    )
+    op.create_table(
+        "tombstones",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("agency", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("head", sa.Text(), nullable=False),
+        sa.Column("erased_at", sa.Text(), nullable=False),
+        sa.Column("erased_by", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("cache_tags", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("due_at", sa.Double(), nullable=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tombstones")),
+        sa.UniqueConstraint("agency", "name", name=op.f("uq_tombstones_agency_name")),
+    )
+    op.create_index(
+        "ix_tombstones_due_at",
+        "tombstones",
+        ["agency", "due_at"],
+        unique=False,
+        sqlite_where=sa.text("due_at IS NOT NULL"),
+        postgresql_where=sa.text("due_at IS NOT NULL"),
     )
     op.create_table(
         "uploads",
@@ -129,7 +185,7 @@ def upgrade() -> None:
     op.create_index(
         "ix_uploads_due_at",
         "uploads",
-        ["due_at"],
+        ["agency", "due_at"],
         unique=False,
         sqlite_where=sa.text("due_at IS NOT NULL"),
         postgresql_where=sa.text("due_at IS NOT NULL"),
@@ -160,10 +216,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_changes")),
         sa.UniqueConstraint("agency", "position", name=op.f("uq_changes_agency_position")),
         sa.UniqueConstraint("public_id", name=op.f("uq_changes_public_id")),
+        sqlite_autoincrement=True,
     )
     op.create_index(
         "ix_changes_agency_created_at", "changes", ["agency", "created_at"], unique=False
     )
+    op.create_index("ix_changes_case_id", "changes", ["case_id"], unique=False)
     op.create_table(
         "events",
         sa.Column("case_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -187,6 +245,20 @@ def upgrade() -> None:
     )
     op.create_index(
         "ix_events_case_id_type", "events", ["case_id", "type", "version"], unique=False
+    )
+    op.create_table(
+        "holds",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("case_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("public_id", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("placed_at", sa.Text(), nullable=False),
+        sa.Column("placed_by", sa.Text(), nullable=False),
+        sa.Column("released_at", sa.Text(), nullable=True),
+        sa.Column("released_by", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["case_id"], ["cases.id"], name=op.f("fk_holds_case_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_holds")),
+        sa.UniqueConstraint("case_id", "public_id", name=op.f("uq_holds_case_id_public_id")),
     )
     op.create_table(
         "readers",
@@ -266,6 +338,7 @@ def upgrade() -> None:
         ),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_deliveries_change_id", "deliveries", ["change_id"], unique=False)
     op.create_index(
         "ix_deliveries_due_at",
         "deliveries",

@@ -1,0 +1,1 @@
+"""`python -m benchmarks.load`: the service against the plain design and against the floor."""

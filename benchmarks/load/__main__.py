@@ -1,0 +1,133 @@
+"""Measures each condition on every design in turn, so that a ratio comes from the same minute."""
+
+import asyncio
+import gc
+import sys
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, nullcontext
+from functools import partial
+from statistics import mean, median, quantiles
+
+import click
+import orjson
+from tabulate import tabulate
+
+from benchmarks.load.clients import Case
+from benchmarks.load.contenders import CASES, Contender, open_case, running, stock
+from benchmarks.subjects import SHARED, Subject, load
+from services.cli.processes import allow_many_sockets
+from tests.stack.servers import Postgres, postgres_server
+from tests.support import EXAMPLES
+
+CLIENTS, BURST, ROUNDS = 16, 10, 3
+HEADINGS = (
+    *("Condition", "Events/s (plain)", "In bursts (plain)"),
+    *("Median ms (floor)", "p99 ms (floor)", "Poll ms (floor)", "MB"),
+)
+
+
+def _cell(ours: float, theirs: float, digits: int) -> str:
+    return f"{ours:,.{digits}f} ({theirs:,.{digits}f}): {ours / theirs:.1f}x"
+
+
+class Contest:
+    def __init__(self, ours: Contender, plain: Contender, floor: Contender, seconds: float) -> None:
+        self.ours, self.plain, self.floor, self._seconds = ours, plain, floor, seconds
+
+    async def warm_up(self) -> None:
+        """Also checks that both designs work out the same numbers."""
+        ours, plain = [orjson.loads(await e.clients.result_of()) for e in (self.ours, self.plain)]
+        gains = {entry["test"]: entry["score"] for entry in ours["ranking"]}
+        assert gains.keys() == plain["gains"].keys()
+        assert all(abs(gain - plain["gains"][test]) < 1e-9 for test, gain in gains.items())
+        for each in (self.plain, self.floor, self.ours):
+            await each.clients.events_a_second(CLIENTS, self._seconds)
+
+    async def row(self, condition: str, only: Case | None = None) -> list[str]:
+        """With `only`, our latency and poll are of that case, and nothing else is sent."""
+        seconds, ours = self._seconds, self.ours.clients
+        peak, plain, bursts, plain_bursts = [
+            await each.clients.events_a_second(clients, seconds, burst)
+            for clients, burst in ((CLIENTS, 1), (CLIENTS // 4, BURST))
+            for each in (self.ours, self.plain)
+        ]
+        polled = only or ours.cases[0]
+        self.floor.runtime.cache.set("polled", await ours.result_of(polled), 600)
+        waits: list[list[float]] = [[], []]
+        polls: list[list[float]] = [[], []]
+        for _ in range(ROUNDS):
+            for at, clients in enumerate((ours, self.floor.clients)):
+                case = polled if clients is ours else clients.cases[0]
+                work = partial(clients.result_of, only and case)
+                waits[at] += await clients.latencies(work, peak / 2, seconds / 2)
+                poll = partial(clients.call, "GET", f"{case.path}/assessment")
+                polls[at] += await clients.in_turn(poll, 300)
+        row = [
+            condition,
+            *(_cell(peak, plain, 0), _cell(bursts, plain_bursts, 0)),
+            _cell(*(1e3 * median(each) for each in waits), digits=1),
+            _cell(*(1e3 * quantiles(each, n=100)[-1] for each in waits), digits=1),
+            _cell(*(1e3 * mean(each) for each in polls), digits=2),
+            f"{self.ours.megabytes():,.0f}",
+        ]
+        print(*row, sep=" | ", file=sys.stderr)
+        return row
+
+
+async def _rows(
+    subject: Subject, postgres: Postgres | None, seconds: float, *, every_condition: bool
+) -> AsyncIterator[list[str]]:
+    async with AsyncExitStack() as stack:
+        ours, plain, floor = [
+            await stack.enter_async_context(running(design, subject, postgres))
+            for design in ("ours", "plain", "floor")
+        ]
+        contest, clients = Contest(ours, plain, floor, seconds), ours.clients
+        await contest.warm_up()
+        gc.freeze()
+        yield await contest.row(f"{subject.name}, {CASES:,} cases")
+        if not every_condition:
+            return
+
+        async with clients.streaming([f"{case.path}/stream" for case in clients.cases] * 2):
+            yield await contest.row("With two streams on each case")
+
+        await open_case(clients, long := Case("long", subject), subject)
+        for _ in range(10):
+            events = [
+                long.next_event() | {"specversion": "1.0", "source": "s"} for _ in range(1_000)
+            ]
+            batch = {"Content-Type": "application/cloudevents-batch+json"}
+            await clients.call("POST", f"{long.path}/events", events, headers=batch)
+        await asyncio.gather(*(clients.result_of(long) for _ in range(CLIENTS)))
+        yield await contest.row("One case of 10,000 events", long)
+
+        await asyncio.to_thread(stock, ours.runtime.database, 99)
+        yield await contest.row(f"{100 * CASES:,} stored cases")
+
+
+@click.command()
+@click.option("--store", "stores", multiple=True, type=click.Choice(("sqlite", "postgresql")))
+@click.option("--seconds", default=5.0, help="How long each rate is measured for.")
+@click.option("--quick", is_flag=True, help="Only file-sharing, with no further conditions.")
+def main(stores: tuple[str, ...], seconds: float, quick: bool) -> None:
+    async def measure(postgres: Postgres | None) -> list[list[str]]:
+        sharing = load(EXAMPLES / "file-sharing.json")
+        subjects = [] if quick else [load(SHARED / "networks/bnlearn/hepar2.bif", "gallstones")]
+        return [
+            row
+            for subject in (*subjects, sharing)
+            async for row in _rows(
+                subject, postgres, seconds, every_condition=subject is sharing and not quick
+            )
+        ]
+
+    allow_many_sockets()
+    for store in stores or ("sqlite", "postgresql"):
+        with postgres_server(durable=True) if store == "postgresql" else nullcontext() as postgres:
+            rows = asyncio.run(measure(postgres))
+        print(f"\n{store}\n\n{tabulate(rows, HEADINGS, 'github', disable_numparse=True)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""How long cases are kept: legal holds, the retention period, and erasure."""
