@@ -31,6 +31,8 @@ def tidy(runtime: Runtime) -> None:
 TASKS: dict[str, Callable[..., None]] = {
     queue.ASSESS: assessing.assess,
     queue.ASSESS_LAST: assessing.assess,
+    queue.RETRY: assessing.assess_again,
+    queue.RETRY_LAST: assessing.assess_again,
     queue.READ_UPLOAD: reading.read_upload,
     queue.RUN_JOB: run_job,
     queue.RUN_LONG_JOB: run_job,

@@ -27,7 +27,7 @@ def _runtime() -> Runtime:
 def _register(name: str, work: Callable[..., None]) -> None:
     @app.task(name=name, bind=True)
     def task(self: Any, *arguments: Any) -> None:
-        request_id.set(self.request.get("request_id"))
+        request_id.set(self.request.get("request_id") or None)
         # Celery would log the error's message, which may quote a finding.
         try:
             work(_runtime(), *arguments)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, nullcontext
 from functools import partial
-from statistics import mean, median, quantiles
+from statistics import median, quantiles
 
 import click
 import orjson
@@ -15,6 +15,7 @@ from tabulate import tabulate
 from benchmarks.load.clients import Case
 from benchmarks.load.contenders import CASES, Contender, open_case, running, stock
 from benchmarks.subjects import SHARED, Subject, load
+from services.cases import published
 from services.cli.processes import allow_many_sockets
 from tests.stack.servers import Postgres, postgres_server
 from tests.support import EXAMPLES
@@ -36,7 +37,10 @@ class Contest:
 
     async def warm_up(self) -> None:
         """Also checks that both designs work out the same numbers."""
-        ours, plain = [orjson.loads(await e.clients.result_of()) for e in (self.ours, self.plain)]
+        ours, plain = [
+            orjson.loads(await each.clients.result_of())["assessment"]
+            for each in (self.ours, self.plain)
+        ]
         gains = {entry["test"]: entry["score"] for entry in ours["ranking"]}
         assert gains.keys() == plain["gains"].keys()
         assert all(abs(gain - plain["gains"][test]) < 1e-9 for test, gain in gains.items())
@@ -57,17 +61,20 @@ class Contest:
         polls: list[list[float]] = [[], []]
         for _ in range(ROUNDS):
             for at, clients in enumerate((ours, self.floor.clients)):
-                case = polled if clients is ours else clients.cases[0]
-                work = partial(clients.result_of, only and case)
+                work = partial(clients.result_of, only if clients is ours else None)
                 waits[at] += await clients.latencies(work, peak / 2, seconds / 2)
+        await asyncio.sleep(published.CACHED_AFTER)
+        for _ in range(ROUNDS):
+            for at, clients in enumerate((ours, self.floor.clients)):
+                case = polled if clients is ours else clients.cases[0]
                 poll = partial(clients.call, "GET", f"{case.path}/assessment")
-                polls[at] += await clients.in_turn(poll, 300)
+                polls[at] += await clients.in_turn(poll, 500)
         row = [
             condition,
             *(_cell(peak, plain, 0), _cell(bursts, plain_bursts, 0)),
             _cell(*(1e3 * median(each) for each in waits), digits=1),
             _cell(*(1e3 * quantiles(each, n=100)[-1] for each in waits), digits=1),
-            _cell(*(1e3 * mean(each) for each in polls), digits=2),
+            _cell(*(1e3 * median(each) for each in polls), digits=2),
             f"{self.ours.megabytes():,.0f}",
         ]
         print(*row, sep=" | ", file=sys.stderr)
@@ -88,6 +95,12 @@ async def _rows(
         yield await contest.row(f"{subject.name}, {CASES:,} cases")
         if not every_condition:
             return
+
+        for in_two_calls in (True, False):
+            for each in (ours, plain, floor):
+                each.clients.in_two_calls = in_two_calls
+            if in_two_calls:
+                yield await contest.row("Asking for the result in a second call")
 
         async with clients.streaming([f"{case.path}/stream" for case in clients.cases] * 2):
             yield await contest.row("With two streams on each case")

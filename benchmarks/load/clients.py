@@ -15,6 +15,7 @@ from benchmarks import generated
 from benchmarks.subjects import Subject
 
 _ids = count()
+_WITH_RESULT = {"Prefer": "return=representation, wait=60"}
 
 
 class Case:
@@ -34,6 +35,7 @@ class Case:
 class Clients:
     def __init__(self, session: aiohttp.ClientSession, cases: Sequence[Case]) -> None:
         self.session, self.cases, self._turn = session, cases, cycle(cases)
+        self.in_two_calls = False
 
     async def call(self, method: str, path: str, body: Any = None, **options: Any) -> bytes:
         data = body if isinstance(body, bytes | None) else orjson.dumps(body)
@@ -45,10 +47,15 @@ class Clients:
     async def result_of(self, case: Case | None = None, burst: int = 1) -> bytes:
         """Post some events, then wait for the assessment that covers the last."""
         case = case or next(self._turn)
-        for _ in range(burst):
-            receipt = await self.call("POST", f"{case.path}/events", case.next_event())
-        version = orjson.loads(receipt)["version"]
-        return await self.call("GET", f"{case.path}/assessment?min_version={version}")
+        path = f"{case.path}/events"
+        for _ in range(burst - 1):
+            await self.call("POST", path, case.next_event())
+        if self.in_two_calls:
+            version = orjson.loads(await self.call("POST", path, case.next_event()))["version"]
+            return await self.call("GET", f"{case.path}/assessment?min_version={version}")
+        answer = await self.call("POST", path, case.next_event(), headers=_WITH_RESULT)
+        assert b'"assessment":' in answer
+        return answer
 
     async def events_a_second(self, clients: int, seconds: float, burst: int = 1) -> float:
         start, done = time.perf_counter(), 0

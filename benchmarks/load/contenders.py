@@ -46,7 +46,7 @@ async def running(
         database = f"sqlite:///{directory}/weighbridge.db"
         if postgres:
             database = stack.enter_context(postgres.new_database())
-        settings = Settings(directory, database, stack.enter_context(redis_server()))
+        settings = Settings(directory, database, stack.enter_context(redis_server()).url)
         runtime = Runtime.from_settings(settings)
         stack.enter_context(closing(runtime.database))
         environment = {
@@ -83,6 +83,7 @@ async def running(
                 [swaps.get(word, word) for word in command],
                 env=os.environ | environment | {"HYPOTHESIS": subject.hypothesis},
                 pass_fds=[listener.fileno()],
+                stderr=subprocess.DEVNULL,
             )
             stack.callback(kill_family, server)
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -97,6 +97,9 @@ def create_app() -> Flask:
     app, runtime = Flask(__name__), _runtime()
     news, task = News(runtime.cache.redis), os.environ["DESIGN"]
 
+    def result(case: str, version: object) -> Any:
+        return news.wait_for([case], lambda: runtime.cache.get(f"{case}:{version}"), 60)
+
     @app.post("/v1/cases/<case>/events")
     def post_event(case: str) -> Any:
         with runtime.database.write() as connection:
@@ -104,12 +107,15 @@ def create_app() -> Flask:
             row = {"case_id": case, "version": version, "event": request.get_json()}
             connection.execute(_STORE_EVENT, row)
         runtime.wake(task, case, version)
-        return {"version": version}, 202
+        answer: dict[str, Any] = {"version": version}
+        if "return=representation" in request.headers["Prefer"]:
+            answer["assessment"] = orjson.Fragment(result(case, version))
+        return Response(orjson.dumps(answer), 202, content_type="application/json")
 
     @app.get("/v1/cases/<case>/assessment")
     def get_assessment(case: str) -> Response:
         if version := request.args.get("min_version"):
-            body = news.wait_for([case], lambda: runtime.cache.get(f"{case}:{version}"), 60)
+            body = result(case, version)
         else:  # The floor of a poll: one indexed SELECT, and one GET.
             with runtime.database.read() as connection:
                 connection.scalar(_VERSION, {"case": case})

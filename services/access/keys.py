@@ -12,13 +12,16 @@ from services.storage.cache import Cache
 from services.storage.clock import timestamp
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
+from services.storage.prepared import Prepared
 from services.storage.tables import keys
 
 PREFIX = "wb_"
 TOKEN_PRINCIPAL = "oidc:"
 _SHOWN = (keys.c.public_id, keys.c.principal, keys.c.role, keys.c.created_at, keys.c.revoked_at)
-_HOLDER = select(keys.c.agency, keys.c.principal, keys.c.role, keys.c.public_id).where(
-    keys.c.digest == bindparam("digest"), keys.c.revoked_at.is_(None)
+_HOLDER = Prepared(
+    select(keys.c.agency, keys.c.principal, keys.c.role, keys.c.public_id).where(
+        keys.c.digest == bindparam("digest"), keys.c.revoked_at.is_(None)
+    )
 )
 
 
@@ -52,7 +55,7 @@ def create(
 
 def authenticate(database: Database, key: str) -> Caller | None:
     with database.read() as connection:
-        row = connection.execute(_HOLDER, {"digest": _digest(key)}).first()
+        row = _HOLDER.first(connection, {"digest": _digest(key)})
     return Caller(*row) if row else None
 
 

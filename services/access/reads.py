@@ -13,11 +13,12 @@ from services.logs import request_id
 from services.storage.clock import timestamp
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
+from services.storage.prepared import Prepared
 from services.storage.tables import cases, reads
 
 # A client that polls would otherwise write a row for each poll.
 REPEATS_IGNORED_FOR = 600
-_INSERT = insert(reads)
+_INSERT = Prepared(insert(reads).inline())
 Shown = tuple[str, int | None]
 
 
@@ -34,7 +35,9 @@ class ReadLog:
             return
         who = {"agency": caller.agency, "principal": caller.principal, "key_id": caller.key_id}
         entry = {**who, "what": what, "read_at": timestamp(), "request_id": request_id.get()}
-        self._database.note(_INSERT, [{**entry, "case_name": c, "version": v} for c, v in new])
+        with self._database.write(synced=False) as connection:
+            for case, version in new:
+                _INSERT(connection, {**entry, "case_name": case, "version": version})
         with self._lock:
             self._recent.update({(caller, what, each): True for each in new})
 

@@ -41,14 +41,9 @@ def _may_be_unchanged(view: View) -> View:
 @_gives_an_assessment
 def get_assessment(query: dict[str, Any], case: str) -> Response:
     """Get the newest assessment, provided that it is at least as new as `min_version`."""
-
-    def look() -> Response | None:
-        row = callers_case(case)
-        found = published.newest(row, max(1, query.setdefault("min_version", row.version)))
-        return _published(row, found) if found else None
-
-    response = wait_for(published.topic(case, caller().agency), look)
-    return response or answers.pending(url_for(".get_assessment", case=case, **query))
+    if found := wait_for_assessment(case, query):
+        return _published(*found)
+    return answers.pending(url_for(".get_assessment", case=case, **query))
 
 
 @blueprint.route("/assessments")
@@ -69,6 +64,7 @@ def get_assessment_as_of(case: str, version: int) -> Response:
     """Get the assessment of one version: as it was published, or else recomputed."""
     row = callers_case(case)
     if found := published.at_version(runtime().database, row, version):
+        note_read("assessment", (case, version))
         return _published(row, found)
     return jobs.run_on_case("assess", row, {"version": version}, origin="recomputed")
 
@@ -88,6 +84,20 @@ def get_audit(case: str) -> Response:
     return jobs.run_on_case("audit", callers_case(case), {})
 
 
+def wait_for_assessment(
+    case: str, query: dict[str, Any], default_wait: float = 0
+) -> tuple[Row, published.Published] | None:
+    """Logs it as read. Fills in the query's `min_version`, if it has none."""
+
+    def look() -> tuple[Row, published.Published] | None:
+        row = callers_case(case)
+        found = published.newest(row, max(1, query.setdefault("min_version", row.version)))
+        if found:
+            note_read("assessment", (case, found.version))
+        return found and (row, found)
+
+    return wait_for(published.topic(case, caller().agency), look, default=default_wait)
+
+
 def _published(case: Row, found: published.Published) -> Response:
-    note_read("assessment", (case.name, found.version))
     return answers.tagged(found.tag, lambda: published.document(runtime(), case, found))

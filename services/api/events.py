@@ -1,28 +1,35 @@
 """Sending events to cases: plain, or as CloudEvents in any of their three HTTP modes."""
 
 import time
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
+import orjson
 from flask import Response, request, url_for
+from werkzeug.exceptions import Unauthorized
 
 from schemas.cases import BatchReceiptSchema, ReceiptSchema
 from schemas.events import CloudEventSchema, NewEventSchema
 from schemas.fields import Slug, load
 from services.access.roles import Right
 from services.api import answers, problems
+from services.api.assessments import wait_for_assessment
 from services.api.auth import View, needs
 from services.api.cases import callers_case
 from services.api.context import caller, runtime, shares
 from services.api.parsing import Blueprint, json_body
-from services.cases import ledger
-from services.errors import InputError, TooLargeError, quoted, within
+from services.api.waiting import preferences
+from services.cases import ledger, published
+from services.errors import BusyError, InputError, TooLargeError, UnavailableError, quoted, within
+from services.storage.database import OUTAGES
 
 blueprint = Blueprint("events", __name__, url_prefix="/v1", description=__doc__)
 STRUCTURED, BATCH = "application/cloudevents+json", "application/cloudevents-batch+json"
 MOST_IN_A_BATCH = 1_000
 # More would keep other writers waiting.
 _IN_ONE_COMMIT = 25
+_DEFAULT_WAIT = 10
 _PLAIN, _CLOUD = NewEventSchema(), CloudEventSchema()
 _ITEM = {
     "anyOf": [
@@ -57,6 +64,7 @@ def _takes_events(view: View) -> View:
 def post_event(case: str) -> Response:
     """Add an event. Sending the same one again is safe, and gives the first answer.
 
+    With `Prefer: return=representation`, the answer waits for the `assessment`, and holds it.
     In CloudEvents' binary mode, the attributes are `ce-` headers and the body is the data.
     """
     return _receive(case)
@@ -87,7 +95,13 @@ def _receive(case: str | None) -> Response:
     if isinstance(receipt, InputError):
         raise receipt
     location = url_for("assessments.get_assessment", case=case, min_version=receipt.version)
-    return answers.json(receipt._asdict(), 202, Location=location)
+    answer = receipt._asdict()
+    if preferences().get("return") == "representation" and caller().may(Right.READ):
+        # The event is stored, so whatever goes wrong now, the answer is its receipt.
+        with suppress(InputError, BusyError, UnavailableError, Unauthorized, *OUTAGES):
+            if found := wait_for_assessment(case, {"min_version": receipt.version}, _DEFAULT_WAIT):
+                answer["assessment"] = orjson.Fragment(published.document(runtime(), *found))
+    return answers.json(answer, 202, Location=location)
 
 
 def _binary_attributes() -> dict[str, str]:

@@ -53,9 +53,13 @@ def wait_for_upload(kind: str, token: str, *, just_sent: bool) -> dict[str, Any]
     )
 
 
+def preferences() -> dict[str, str | None]:
+    return parse_dict_header(request.headers.get("Prefer", "").lower().replace(";", ","))
+
+
 def _seconds(default: float) -> float:
-    preferences = parse_dict_header(request.headers.get("Prefer", "").lower().replace(";", ","))
+    preferred = preferences()
     try:
-        return min(LONGEST_WAIT, float(preferences.get("wait") or ""))
+        return min(LONGEST_WAIT, float(preferred.get("wait") or ""))
     except ValueError:  # The RFC has a server ignore what it cannot read.
-        return 0 if "respond-async" in preferences else default
+        return 0 if "respond-async" in preferred else default

@@ -30,7 +30,7 @@ def sweep(runtime: Runtime) -> None:
         return
     for agency in CHORES.overdue_counts(runtime.database):
         with runtime.database.read() as connection:
-            task = task_for(connection, agency)
-        if task == queue.ASSESS or not is_long:
+            is_busy = CHORES.owes_at_least(connection, agency, MANY)
+        if not (is_busy and is_long):
             for case_id, attempts in CHORES.overdue(runtime.database, agency):
-                runtime.wake(task, case_id, attempts)
+                runtime.wake(queue.RETRY_LAST if is_busy else queue.RETRY, case_id, attempts)

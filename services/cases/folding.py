@@ -1,15 +1,17 @@
 """A case's state at a version. A process keeps recent folds, so an event costs one more step."""
 
 from collections.abc import Sequence
+from functools import cache
 from threading import Lock
 from typing import NamedTuple
 
 from cachetools import TTLCache
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, literal, select
 
 from services.cases.event import OPENED, UPDATED, Event
 from services.cases.state import CaseState
 from services.storage.database import Row
+from services.storage.prepared import Prepared
 from services.storage.tables import events
 
 SETTING_EVENTS = (OPENED, UPDATED)
@@ -20,7 +22,13 @@ _BETWEEN = (
     .where(events.c.version.between(bindparam("first"), bindparam("last")))
     .order_by(events.c.version)
 )
-_OF_TYPES = _BETWEEN.where(events.c.type.in_(bindparam("types")))
+
+
+@cache
+def _of_types(types: tuple[str, ...] | None) -> Prepared:
+    return Prepared(
+        _BETWEEN.where(events.c.type.in_([*map(literal, types)])) if types else _BETWEEN
+    )
 
 
 class _Fold(NamedTuple):
@@ -43,8 +51,7 @@ def state_at(
     """The fold of the events up to `version`, or of only those of the given types."""
 
     def rows_from(first: int) -> Sequence[Row]:
-        wanted = {"case": case.id, "first": first, "last": version, "types": types}
-        return connection.execute(_OF_TYPES if types else _BETWEEN, wanted).all()
+        return _of_types(types)(connection, {"case": case.id, "first": first, "last": version})
 
     with _lock:
         kept = _kept.get((case.id, types))

@@ -18,9 +18,11 @@ from services.runtime import Runtime
 from services.storage.chores import soon
 from services.storage.clock import timestamp
 from services.storage.database import Row
+from services.storage.prepared import Prepared
 from services.storage.tables import cases, events, readers
 
-_ADVANCE = update(cases).where(cases.c.id == bindparam("case"))
+_ADVANCE = Prepared(update(cases).where(cases.c.id == bindparam("case")))
+_STORE = Prepared(insert(events))
 
 
 class Receipt(NamedTuple):
@@ -56,7 +58,7 @@ def open_case(runtime: Runtime, caller: Caller, name: str, data: Mapping[str, An
         # Looked for after the insert, which waits for an erasure that is under way.
         if find_tombstone(connection, agency, name):
             raise ClashError(f"Case {quoted(name)} was erased. Its id cannot be used again.", "id")
-        connection.execute(insert(events), {"case_id": case_id, **event._asdict(), **link})
+        _STORE(connection, {"case_id": case_id, **event._asdict(), **link})
         _set_readers(connection, case_id, state)
         task = backlog.task_for(connection, agency)
     runtime.wake(task, case_id)
@@ -108,10 +110,10 @@ def append_to(
         else:
             event = event._replace(resolved=limits | rules.resolve_result(connection, case, event))
     link = seal(case.agency, case.name, case.head, event)
-    connection.execute(insert(events), {"case_id": case.id, **event._asdict(), **link})
+    _STORE(connection, {"case_id": case.id, **event._asdict(), **link})
     # A stream of events must not keep putting off the sweep.
     owed = {} if backlog.is_in_line(case) else soon()
-    connection.execute(_ADVANCE, {"case": case.id, **_position(event, link), **owed, **summary})
+    _ADVANCE(connection, {"case": case.id, **_position(event, link), **owed, **summary})
     return Receipt(event.version, link["hash"])
 
 

@@ -1,17 +1,31 @@
 """Reading published assessments. SQL says which one is current; Redis only holds its bytes."""
 
+import time
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from services import __version__
+from services.errors import GoneError, quoted
 from services.runtime import Runtime
+from services.storage.clock import timestamp
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
+from services.storage.prepared import Prepared
 from services.storage.tables import assessments
 
-CACHED_FOR = 3_600
+CACHED_AFTER, CACHED_FOR = 1, 3_600
+_OF_CASE = assessments.c.case_id == bindparam("case")
+_DOCUMENT = Prepared(
+    select(assessments.c.document).where(_OF_CASE, assessments.c.version == bindparam("at"))
+)
+_SINCE = Prepared(
+    select(assessments.c.version, assessments.c.tag)
+    .where(_OF_CASE, assessments.c.version > bindparam("after"))
+    .order_by(assessments.c.version)
+    .limit(100)
+)
 
 
 class Published(NamedTuple):
@@ -48,12 +62,18 @@ def at_version(database: Database, case: Row, version: int) -> Published | None:
 def document(runtime: Runtime, case: Row, published: Published) -> bytes:
     if published.tag is None:
         return failure(case.name, published.version, case.failure)
-    if cached := runtime.cache.get(cache_key(published.tag)):
+    # Most are read once, by whoever sent the event, and Redis would only add two round trips.
+    is_new = case.updated_at > timestamp(time.time() - CACHED_AFTER)
+    if not is_new and (cached := runtime.cache.get(cache_key(published.tag))):
         return cached
-    query = select(assessments.c.document).filter_by(case_id=case.id, version=published.version)
     with runtime.database.read() as connection:
-        stored: bytes = connection.execute(query).scalar_one()
-    runtime.cache.set(cache_key(published.tag), stored, CACHED_FOR)
+        stored: bytes | None = _DOCUMENT.scalar(
+            connection, {"case": case.id, "at": published.version}
+        )
+    if stored is None:
+        raise GoneError(f"Case {quoted(case.name)} has just been erased.")
+    if not is_new:
+        runtime.cache.set(cache_key(published.tag), stored, CACHED_FOR)
     return stored
 
 
@@ -65,9 +85,8 @@ def failure(case_name: str, version: int, error: str) -> bytes:
 
 def since(database: Database, case: Row, version: int) -> list[Published]:
     """The next few published after `version`, oldest first."""
-    query = select(assessments.c.version, assessments.c.tag).filter_by(case_id=case.id)
-    rows = page(database, query, assessments.c.version, limit=100, after=version).rows
-    return [Published(row.version, row.tag) for row in rows]
+    with database.read() as connection:
+        return [Published(*row) for row in _SINCE(connection, {"case": case.id, "after": version})]
 
 
 def history(database: Database, case: Row, **paging: Any) -> Page:

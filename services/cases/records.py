@@ -14,15 +14,18 @@ from services.models.library import Pin, outline_of
 from services.reasoning.availability import Availability
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
+from services.storage.prepared import Prepared
 from services.storage.tables import cases, events, tombstones
 
 _NAMED = select(cases).filter_by(agency=bindparam("agency"), name=bindparam("name"))
-_LOCK = _NAMED.with_only_columns(cases.c.id).with_for_update(key_share=True)
-_CASE = _NAMED.where(visible_to(bindparam("principal")))
+_LOCK = Prepared(_NAMED.with_only_columns(cases.c.id).with_for_update(key_share=True))
+_CASE = Prepared(_NAMED.where(visible_to(bindparam("principal"))))
 _TOMBSTONE = select(tombstones).filter_by(agency=bindparam("agency"), name=bindparam("name"))
-_BY_ID = select(cases).filter_by(id=bindparam("case"))
-_EVENT = select(events).filter_by(
-    case_id=bindparam("case"), sender=bindparam("sender"), id=bindparam("id")
+_BY_ID = Prepared(select(cases).filter_by(id=bindparam("case")))
+_EVENT = Prepared(
+    select(events).filter_by(
+        case_id=bindparam("case"), sender=bindparam("sender"), id=bindparam("id")
+    )
 )
 
 
@@ -30,8 +33,8 @@ def find_case(connection: Connection, caller: Caller, name: str, *, lock: bool =
     wanted = {"agency": caller.agency, "principal": caller.principal, "name": name}
     if lock and connection.dialect.name != "sqlite":  # There the whole database is locked.
         # Waiting for a lock refreshes only the locked row, so look at the readers afterwards.
-        connection.execute(_LOCK, wanted)
-    row = connection.execute(_CASE, wanted).first()
+        _LOCK(connection, wanted)
+    row = _CASE.first(connection, wanted)
     if row is not None:
         return row
     if tombstone := find_tombstone(connection, caller.agency, name):
@@ -45,11 +48,11 @@ def find_tombstone(connection: Connection, agency: str, name: str) -> Row | None
 
 def case_by_id(connection: Connection, case_id: int) -> Row | None:
     """For workers, which act for nobody."""
-    return connection.execute(_BY_ID, {"case": case_id}).first()
+    return _BY_ID.first(connection, {"case": case_id})
 
 
 def find_event(connection: Connection, case: Row, reference: Reference) -> Row | None:
-    return connection.execute(_EVENT, {"case": case.id, **reference._asdict()}).first()
+    return _EVENT.first(connection, {"case": case.id, **reference._asdict()})
 
 
 def pin_of(case: Row) -> Pin:
@@ -59,8 +62,10 @@ def pin_of(case: Row) -> Pin:
 def head_at(connection: Connection, case: Row, version: int) -> str:
     if version > case.version:
         raise NotFoundError(f"Case {quoted(case.name)} is only at version {case.version}.")
+    if version == case.version:
+        return str(case.head)
     query = select(events.c.hash).filter_by(case_id=case.id, version=version)
-    return str(case.head if version == case.version else connection.execute(query).scalar_one())
+    return str(connection.execute(query).scalar_one())
 
 
 def event_listing(

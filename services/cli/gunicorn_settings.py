@@ -2,6 +2,7 @@
 
 import gc
 import signal
+from logging.config import dictConfig
 from typing import Any
 
 import gevent
@@ -16,10 +17,14 @@ workers = _settings.api_processes
 worker_connections = 3 * MOST_WAITING
 keepalive = 75
 control_socket_disable = True
-logconfig_dict = logs.configuration(_settings.log_level)
-logconfig_dict["loggers"] |= {
-    name: {"level": "WARNING"} for name in ("gunicorn.error", "gunicorn.access")
-}
+loglevel = "warning"
+
+
+def on_starting(arbiter: Any) -> None:
+    """gunicorn's own setting for this would also make it word an access line for each request."""
+    configuration = logs.configuration(_settings.log_level)
+    configuration["loggers"]["gunicorn.error"] = {"handlers": [], "propagate": True}
+    dictConfig(configuration)
 
 
 def post_worker_init(worker: Any) -> None:

@@ -152,7 +152,7 @@ def _import(
             break
         versions.append(stored)
 
-    same = [each for each in versions if _content(each._mapping) == _content(result.event)]
+    same = [each for each in versions if _content(each._asdict()) == _content(result.event)]
     if (
         same
         and same[-1] is versions[-1]

@@ -5,15 +5,16 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, insert, select
+from sqlalchemy import Connection, bindparam, insert, literal_column, select
 
 from services.access.roles import Caller
 from services.access.visibility import visible_to
 from services.errors import ClashError
 from services.notifications.changes import Change
 from services.storage.clock import timestamp
-from services.storage.database import Database, Row
+from services.storage.database import UPSERTS, Database, Row
 from services.storage.paging import page
+from services.storage.prepared import Prepared
 from services.storage.tables import cases, changes, deliveries, feeds, subscriptions
 
 DELIVERIES = "deliveries"  # The topic that wakes the courier.
@@ -27,9 +28,22 @@ _ACTIVE = (
 )
 # Two queries, because with OR the index would serve neither half.
 _SUBSCRIBERS = [
-    _ACTIVE.where(subscriptions.c.case_id.is_(None)),
-    _ACTIVE.where(subscriptions.c.case_id == bindparam("case")),
+    Prepared(_ACTIVE.where(subscriptions.c.case_id.is_(None))),
+    Prepared(_ACTIVE.where(subscriptions.c.case_id == bindparam("case"))),
 ]
+_ADVANCE = {
+    dialect: Prepared(
+        upsert(feeds)
+        .on_conflict_do_update(
+            index_elements=["agency"],
+            set_={"position": feeds.c.position + literal_column("excluded.position")},
+        )
+        .returning(feeds.c.position)
+    )
+    for dialect, upsert in UPSERTS.items()
+}
+_NEW_CHANGE = Prepared(insert(changes).returning(changes.c.id))
+_NEW_DELIVERY = Prepared(insert(deliveries).inline())
 
 
 def topic(agency: str) -> str:
@@ -48,37 +62,33 @@ def new_change(agency: str, kind: str, data: dict[str, Any]) -> dict[str, Any]:
 
 
 def record_changes(
-    database: Database, connection: Connection, case: Row, found: Sequence[Change]
+    connection: Connection, agency: str, found: Sequence[tuple[Row, Sequence[Change]]]
 ) -> list[str]:
-    """Write a case's changes and their deliveries. Return the topics to announce after the commit.
+    """Write cases' changes and their deliveries. Return the topics to announce after the commit.
 
     A sequence hands out numbers in one order and lets them commit in another, so a cursor could
     pass an entry that is yet to appear. This counter's row stays locked until the commit.
     """
-    wanted = {"case": case.id, "agency": case.agency}
-    subscribers = [row for query in _SUBSCRIBERS for row in connection.execute(query, wanted)]
-    advance = (
-        database.insert(feeds)
-        .values(agency=case.agency, position=len(found))
-        .on_conflict_do_update(
-            index_elements=["agency"], set_={"position": feeds.c.position + len(found)}
-        )
-    )
-    last = connection.execute(advance.returning(feeds.c.position)).scalar_one()
+    entries = []
+    for case, own in found:
+        wanted = {"case": case.id, "agency": agency}
+        subscribers = [row for query in _SUBSCRIBERS for row in query(connection, wanted)]
+        entries += [(case, kind, data, subscribers) for kind, data in own]
+    advance = _ADVANCE[connection.dialect.name]
+    last = advance.scalar(connection, {"agency": agency, "position": len(entries)})
 
-    owed = []
-    for position, (kind, data) in enumerate(found, last - len(found) + 1):
-        change = new_change(case.agency, kind, {"case": case.name, **data})
-        row = {**change, "case_id": case.id, "position": position}
-        change_id = connection.execute(insert(changes).returning(changes.c.id), row).scalar_one()
-        delivery = {"change_id": change_id, **afresh()}
-        owed += [
-            {**delivery, "subscription_id": each.id} for each in subscribers if kind in each.types
-        ]
-    if not owed:
-        return [topic(case.agency)]
-    connection.execute(insert(deliveries), owed)
-    return [topic(case.agency), DELIVERIES]
+    topics = {topic(agency)}
+    for position, (case, kind, data, subscribers) in enumerate(entries, last - len(entries) + 1):
+        change = new_change(agency, kind, {"case": case.name, **data})
+        change_id = _NEW_CHANGE.scalar(
+            connection, {**change, "case_id": case.id, "position": position}
+        )
+        for each in (each for each in subscribers if kind in each.types):
+            _NEW_DELIVERY(
+                connection, {"change_id": change_id, "subscription_id": each.id, **afresh()}
+            )
+            topics.add(DELIVERIES)
+    return list(topics)
 
 
 def position(database: Database, agency: str) -> int:

@@ -13,6 +13,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, bindparam, func, select, update
 
 from services.storage.database import OUTAGES, Database
+from services.storage.prepared import Prepared
 
 MOST_ATTEMPTS = 5
 # How long the first wake-up has before the sweep sends another.
@@ -30,12 +31,14 @@ class Chores:
     def __init__(self, table: Table) -> None:
         self.table, row = table, table.c
         owed = select(row.agency).filter_by(agency=bindparam("agency"))
-        self._owed = select(func.count()).select_from(
-            owed.where(row.due_at.is_not(None)).limit(bindparam("most")).subquery()
+        self._owed = Prepared(
+            select(func.count()).select_from(
+                owed.where(row.due_at.is_not(None)).limit(bindparam("most")).subquery()
+            )
         )
 
     def owes_at_least(self, connection: Connection, agency: str, count: int) -> bool:
-        return connection.scalar(self._owed, {"agency": agency, "most": count}) == count
+        return bool(self._owed.scalar(connection, {"agency": agency, "most": count}) == count)
 
     def overdue_counts(self, database: Database) -> dict[str, int]:
         """How many rows each agency has past due."""

@@ -1,14 +1,23 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from random import uniform
 from typing import Any
 
 import orjson
-from sqlalchemy import URL, Connection, Engine, Executable, Table, create_engine, event, make_url
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Table,
+    create_engine,
+    event,
+    make_url,
+    text,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
@@ -16,11 +25,17 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from services.errors import InputError
 from services.settings import Settings
 from services.storage.data_directory import make_private
+from services.storage.prepared import Prepared
 
 Row = Any
 LOCK_WAIT = 30.0
 # The database is down, full or too busy. The work itself is not at fault.
 OUTAGES = (OperationalError, InterfaceError, PoolTimeoutError)
+UPSERTS: dict[str, Callable[[Table], postgresql.Insert | sqlite.Insert]] = {
+    "postgresql": postgresql.insert,
+    "sqlite": sqlite.insert,
+}
+_BEGIN = Prepared(text("BEGIN IMMEDIATE"))
 # Any other value is as strong or stronger, and is the operator's choice.
 _NEVER_UNSYNCED = (
     "SELECT set_config('synchronous_commit', 'on', false)"
@@ -53,7 +68,7 @@ class Database:
             Path(str(url.database)).touch(mode=0o600)
         self._reader = self._engine(url, lock_wait=LOCK_WAIT, isolation_level="AUTOCOMMIT")
         self._writer = self._engine(url, lock_wait=0)
-        self._noter = self._engine(url, lock_wait=0, synced=False, isolation_level="AUTOCOMMIT")
+        self._hasty_writer = self._engine(url, lock_wait=0, synced=False)
 
     def _engine(self, url: URL, *, lock_wait: float, synced: bool = True, **options: Any) -> Engine:
         engine = create_engine(
@@ -63,8 +78,9 @@ class Database:
             json_deserializer=orjson.loads,
             # Case content must not reach the logs through an error message.
             hide_parameters=True,
-            pool_size=4,
-            max_overflow=4,
+            # SQLite takes one writer at a time, so only one of a kind need keep asking for it.
+            pool_size=1 if self.is_sqlite and not lock_wait else 6,
+            max_overflow=0,
             **options,
         )
         # Each is stated, so that no default of a server or a build can weaken it.
@@ -89,17 +105,16 @@ class Database:
         return self._reader.connect()
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """One transaction, durable once the block ends."""
-        with self._writer.begin() as connection:
-            if self.is_sqlite:
-                _when_unlocked(lambda: connection.exec_driver_sql("BEGIN IMMEDIATE"))
-            yield connection
+    def write(self, *, synced: bool = True) -> Iterator[Connection]:
+        """One transaction, durable once the block ends.
 
-    def note(self, statement: Executable, rows: Sequence[Mapping[str, Any]]) -> None:
-        """Commit without waiting for the disk. Only a crash of the machine could lose it."""
-        with self._noter.connect() as connection:
-            _when_unlocked(lambda: connection.execute(statement, rows))
+        If not `synced` it does not wait for the disk, and a crash of the machine could lose it.
+        """
+        engine = self._writer if synced else self._hasty_writer
+        with engine.begin() as connection:
+            if self.is_sqlite:
+                _take_write_lock(connection)
+            yield connection
 
     @contextmanager
     def frozen(self) -> Iterator[Connection]:
@@ -114,7 +129,7 @@ class Database:
         """SQLite's log keeps old copies of pages. Return False if it is too busy just now."""
         if not self.is_sqlite:
             return True
-        with self._noter.connect() as connection:
+        with self._hasty_writer.connect() as connection:
             connection.exec_driver_sql("PRAGMA busy_timeout=250")
             try:
                 return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
@@ -123,19 +138,19 @@ class Database:
 
     def insert(self, table: Table) -> postgresql.Insert | sqlite.Insert:
         """An INSERT that can take ON CONFLICT."""
-        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+        return UPSERTS[self._writer.dialect.name](table)
 
     def close(self) -> None:
-        for engine in (self._reader, self._writer, self._noter):
+        for engine in (self._reader, self._writer, self._hasty_writer):
             engine.dispose()
 
 
-def _when_unlocked(write: Callable[[], object]) -> None:
+def _take_write_lock(connection: Connection) -> None:
     # SQLite's own wait would freeze every request in a gevent process; `sleep` lets them run.
     deadline, pause = time.monotonic() + LOCK_WAIT, 0.0002
     while True:
         try:
-            write()
+            _BEGIN(connection, {})
             return
         except OperationalError as error:
             busy = getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")

@@ -3,7 +3,7 @@
 import logging
 import ssl
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from queue import Full, Queue
 from threading import Thread
 from typing import Any, NamedTuple
@@ -17,14 +17,18 @@ from redis import Redis
 from services.logs import request_id
 from services.vocabulary import QUEUES
 
-ASSESS, SWEEP, TIDY = "weighbridge.assess", "weighbridge.sweep", "weighbridge.tidy"
-# The same work as ASSESS, but taken only when no other message is waiting.
-ASSESS_LAST = "weighbridge.assess_last"
+SWEEP, TIDY = "weighbridge.sweep", "weighbridge.tidy"
+# The second of each pair is the same work, taken only when no other message is waiting.
+ASSESS, ASSESS_LAST = "weighbridge.assess", "weighbridge.assess_last"
+RETRY, RETRY_LAST = "weighbridge.retry", "weighbridge.retry_last"
 READ_UPLOAD, PURGE = "weighbridge.read_upload", "weighbridge.purge"
 RUN_JOB, RUN_LONG_JOB = "weighbridge.run_job", "weighbridge.run_long_job"
 TIME_LIMIT, LONG_TIME_LIMIT = 120, 1_800
 _LAST = 1  # A priority. kombu keeps a list for each, and empties the lower numbers first.
+_MOST_IN_A_MESSAGE = 16
+_BETWEEN_SENDS = 0.001
 
+Message = tuple[str, tuple[Any, ...]]
 Wake = Callable[..., None]
 logger = logging.getLogger(__name__)
 
@@ -67,7 +71,7 @@ def create_celery(redis_url: str) -> Celery:
         task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
         task_default_queue=ASSESSMENTS,
         task_routes={
-            ASSESS_LAST: {"priority": _LAST},
+            **{task: {"priority": _LAST} for task in (ASSESS_LAST, RETRY_LAST)},
             **{task: {"queue": JOBS} for task in (READ_UPLOAD, RUN_JOB, PURGE, TIDY)},
             RUN_LONG_JOB: {"queue": LONG_JOBS},
         },
@@ -106,8 +110,8 @@ class Waker:
 
     def __init__(self, celery: Celery) -> None:
         self._celery = celery
-        self._outbox: Queue[tuple[str, tuple[Any, ...]]] = Queue(10_000)
-        self._unsent: dict[tuple[str, tuple[Any, ...]], str | None] = {}
+        self._outbox: Queue[Message] = Queue(10_000)
+        self._unsent: dict[Message, str | None] = {}
         self._sender: Thread | None = None
 
     def __call__(self, task: str, *arguments: Any) -> None:
@@ -124,14 +128,29 @@ class Waker:
 
     def _send(self) -> None:
         while True:
-            message = self._outbox.get()
-            headers = {"request_id": self._unsent.pop(message, None)}
+            waiting = [self._outbox.get()]
+            waiting += [self._outbox.get() for _ in range(self._outbox.qsize())]
+            causes = {message: self._unsent.pop(message, None) for message in waiting}
             try:
-                self._celery.send_task(*message, ignore_result=True, headers=headers)
+                for group in _grouped(waiting):
+                    arguments = [argument for _, own in group for argument in own]
+                    headers = {"request_id": " ".join(filter(None, map(causes.get, group)))}
+                    self._celery.send_task(
+                        group[0][0], arguments, ignore_result=True, headers=headers
+                    )
             except Exception as error:
+                # The rest would each wait to fail too, and hold up wake-ups sent after recovery.
                 logger.warning(
                     "Wake-ups not sent (%s); the sweep will recover them.", type(error).__name__
                 )
-                # The rest would each wait to fail too, and hold up wake-ups sent after recovery.
-                while not self._outbox.empty():
-                    self._unsent.pop(self._outbox.get(), None)
+            # A busy process sends fewer, fuller messages. A lone wake-up does not wait for this.
+            time.sleep(_BETWEEN_SENDS)
+
+
+def _grouped(messages: Sequence[Message]) -> Iterator[Sequence[Message]]:
+    """First tries at assessment share a message, which costs more than a small assessment."""
+    for task in (ASSESS, ASSESS_LAST):
+        same = [message for message in messages if message[0] == task]
+        for start in range(0, len(same), _MOST_IN_A_MESSAGE):
+            yield same[start : start + _MOST_IN_A_MESSAGE]
+    yield from ([message] for message in messages if message[0] not in (ASSESS, ASSESS_LAST))

@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
-from services.cases import assessing
+from services.cases import assessing, published
 from services.storage.chores import MOST_ATTEMPTS
-from services.storage.queue import ASSESS
+from services.storage.queue import RETRY
 from tests.support import p_true, scores
 
 POLL = "/v1/cases/c1/assessment"
@@ -91,7 +91,8 @@ def test_a_long_poll_is_held_until_the_assessment_is_ready(admin, service):
     worker.join()
 
 
-def test_polls_are_served_from_redis_but_nothing_depends_on_it(admin, service):
+def test_polls_are_served_from_redis_but_nothing_depends_on_it(admin, service, monkeypatch):
+    monkeypatch.setattr(published, "CACHED_AFTER", 0)
     redis, before = service.runtime.cache.redis, admin.get(POLL).data
     [key] = redis.keys("weighbridge:assessment:*")
     redis.set(key, b'"from the cache"')
@@ -148,7 +149,7 @@ def test_a_case_that_kills_its_worker_ends_as_failed(admin, service, monkeypatch
     for _ in range(MOST_ATTEMPTS):
         with pytest.raises(Killed):
             service.sweep_later()
-        service.queue.append((ASSESS, 1, 0))  # A late copy of a message uses up no attempt.
+        service.queue.append((RETRY, 1, 0))  # A late copy of a message uses up no attempt.
         service.work()
     service.sweep_later()
     assert "died" in admin.assessment()["error"]

@@ -12,7 +12,9 @@ from pathlib import Path
 
 import psutil
 import psycopg
+from redis import RedisError
 
+from services.storage.cache import connect
 from tests.support import eventually, require
 
 
@@ -64,6 +66,24 @@ class Postgres:
             connection.execute(statement)
 
 
+class Redis:
+    def __init__(self, directory):
+        self._directory, self.url = directory, f"unix://{directory}/redis.sock"
+
+    def start(self):
+        def answers():
+            with suppress(RedisError), connect(self.url) as client:
+                return client.ping()
+
+        program = require(shutil.which("redis-server"), "redis-server")
+        command = [program, "--port", "0", "--save", "", "--unixsocket", "redis.sock"]
+        self.process = subprocess.Popen(command, cwd=self._directory, stdout=subprocess.DEVNULL)
+        eventually(answers)
+
+    def kill(self):
+        kill_family(self.process)
+
+
 def family_of(process):
     with suppress(psutil.NoSuchProcess):
         head = psutil.Process(process.pid)
@@ -95,14 +115,10 @@ def postgres_server(*, durable=False):
 
 @contextmanager
 def redis_server():
-    """Gives its URL."""
-    program = require(shutil.which("redis-server"), "redis-server")
     with tempfile.TemporaryDirectory(dir="/tmp") as directory:
-        command = [program, "--port", "0", "--save", "", "--unixsocket", f"{directory}/redis.sock"]
-        with subprocess.Popen(command, cwd=directory, stdout=subprocess.DEVNULL) as process:
-            url = f"unix://{command[-1]}"
-            try:
-                eventually(Path(command[-1]).exists)
-                yield url
-            finally:
-                process.terminate()
+        server = Redis(directory)
+        server.start()
+        try:
+            yield server
+        finally:
+            server.kill()

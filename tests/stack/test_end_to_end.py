@@ -22,7 +22,7 @@ def stack(request, tmp_path_factory):
             postgres = request.getfixturevalue("postgres")
             settings = {
                 "WEIGHBRIDGE_DATABASE_URL": resources.enter_context(postgres.new_database()),
-                "WEIGHBRIDGE_REDIS_URL": resources.enter_context(redis_server()),
+                "WEIGHBRIDGE_REDIS_URL": resources.enter_context(redis_server()).url,
             }
         yield resources.enter_context(serving(tmp_path_factory.mktemp("stack"), **settings))
 

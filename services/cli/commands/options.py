@@ -80,7 +80,17 @@ data_dir_option = click.option(
 agency_option = click.option("--agency", required=True, metavar="NAME", help="The key's agency.")
 address_options = together(
     click.option(
-        "--host", default="127.0.0.1", show_default=True, help="The address to listen on."
+        "--host",
+        envvar="WEIGHBRIDGE_HOST",
+        default="127.0.0.1",
+        show_default=True,
+        help="The address to listen on.",
     ),
-    click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True),
+    click.option(
+        "--port",
+        envvar="WEIGHBRIDGE_PORT",
+        type=click.IntRange(0, 65535),
+        default=8000,
+        show_default=True,
+    ),
 )

@@ -1,0 +1,15 @@
+"""With this folder on PYTHONPATH, a case named `poison` kills any worker that assesses it."""
+
+import os
+import signal
+import sys
+
+if "workers.worker" in sys.orig_argv:
+    from services.cases import assessing
+
+    def compute(database, case, compute=assessing.compute):
+        if case.name == "poison":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return compute(database, case)
+
+    assessing.compute = compute
