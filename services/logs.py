@@ -1,8 +1,10 @@
 """Logs: a JSON object a line, with the request's id, and no case content or secret."""
 
+import logging
 import re
 import traceback
 from contextvars import ContextVar
+from logging.config import dictConfig
 from typing import Any
 
 from pythonjsonlogger.orjson import OrjsonFormatter
@@ -35,14 +37,17 @@ class Formatter(OrjsonFormatter):
         return {**log_data, "request_id": request_id.get()}
 
 
-def configuration(level: str) -> dict[str, Any]:
-    """For `logging.config.dictConfig`. Libraries say only what is wrong."""
-    ours = {"level": level.upper()}
-    return {
-        "version": 1,
-        "disable_existing_loggers": False,
-        "formatters": {"json": {"()": Formatter}},
-        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
-        "root": {"level": "WARNING", "handlers": ["stderr"]},
-        "loggers": {"services": ours, "workers": ours},
-    }
+def configure(level: str) -> None:
+    """Libraries say only what is wrong."""
+    ours, through_root = {"level": level.upper()}, {"handlers": [], "propagate": True}
+    logging.captureWarnings(True)
+    dictConfig(
+        {
+            "version": 1,
+            "disable_existing_loggers": False,
+            "formatters": {"json": {"()": Formatter}},
+            "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+            "root": {"level": "WARNING", "handlers": ["stderr"]},
+            "loggers": {"services": ours, "workers": ours, "gunicorn.error": through_root},
+        }
+    )

@@ -2,7 +2,6 @@
 
 import asyncio
 import signal
-from logging.config import dictConfig
 
 from services import logs
 from services.notifications.courier import Courier
@@ -11,7 +10,7 @@ from services.settings import Settings
 
 if __name__ == "__main__":
     settings = Settings.from_environment()
-    dictConfig(logs.configuration(settings.log_level))
+    logs.configure(settings.log_level)
     courier = Courier(Runtime.from_settings(settings))
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: courier.stop())

@@ -11,7 +11,7 @@ from celery.signals import worker_init
 from services.logs import request_id
 from services.reasoning.engine.propagator import compile_loops
 from services.runtime import Runtime
-from services.storage.database import OUTAGES
+from services.storage.database import OUTAGES, cause_of
 from workers.application import app, settings
 from workers.tasks import TASKS
 
@@ -32,7 +32,7 @@ def _register(name: str, work: Callable[..., None]) -> None:
         try:
             work(_runtime(), *arguments)
         except OUTAGES as error:
-            logger.warning("%s must wait for the database: %s", name, type(error).__name__)
+            logger.warning("%s must wait for the database: %s", name, cause_of(error))
         except Exception:
             logger.exception("%s failed.", name)
 

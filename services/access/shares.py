@@ -1,9 +1,9 @@
 """Each agency's share of one API process, so that a busy agency cannot crowd out another."""
 
-import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from time import monotonic
 
 from services.errors import BusyError
 
@@ -22,7 +22,7 @@ class Shares:
 
     def spend(self, agency: str) -> None:
         """Admit a request, unless the agency is past its rate."""
-        debt = self._paid_up_at.get(agency, 0) - time.monotonic() - BURST_SECONDS
+        debt = self._paid_up_at.get(agency, 0) - monotonic() - BURST_SECONDS
         if debt >= 0:
             limit = f"{self._rate:,} requests or events a second"
             raise BusyError(f"Your agency is past its limit of {limit}.", max(debt, 1))
@@ -30,7 +30,7 @@ class Shares:
 
     def charge(self, agency: str, events: int) -> None:
         """An admitted batch is never cut short. It is the next request that waits."""
-        start = max(self._paid_up_at.get(agency, 0), time.monotonic())
+        start = max(self._paid_up_at.get(agency, 0), monotonic())
         self._paid_up_at[agency] = start + events / self._rate
 
     @contextmanager

@@ -20,7 +20,7 @@ from services.errors import (
     NotFoundError,
     UnavailableError,
 )
-from services.storage.database import OUTAGES
+from services.storage.database import OUTAGES, cause_of
 
 _STATUSES = {ForbiddenError: 403, NotFoundError: 404, GoneError: 410, ClashError: 409}
 logger = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ def _http_error(error: HTTPException) -> Response:
 
 
 def _unavailable(error: Exception) -> Response:
-    logger.warning("Answering 503: %s", type(getattr(error, "orig", error)).__name__)
+    logger.warning("Answering 503: %s", cause_of(error))
     part = str(error) if isinstance(error, UnavailableError) else "The database"
     return _busy(BusyError(f"{part} is not available.", status=503))
 

@@ -2,7 +2,6 @@
 
 import gc
 import signal
-from logging.config import dictConfig
 from typing import Any
 
 import gevent
@@ -22,9 +21,7 @@ loglevel = "warning"
 
 def on_starting(arbiter: Any) -> None:
     """gunicorn's own setting for this would also make it word an access line for each request."""
-    configuration = logs.configuration(_settings.log_level)
-    configuration["loggers"]["gunicorn.error"] = {"handlers": [], "propagate": True}
-    dictConfig(configuration)
+    logs.configure(_settings.log_level)
 
 
 def post_worker_init(worker: Any) -> None:

@@ -19,7 +19,7 @@ from services.notifications import outbox
 from services.notifications.feed import DELIVERIES
 from services.notifications.sending import Sender
 from services.runtime import Runtime
-from services.storage.database import OUTAGES, Row
+from services.storage.database import OUTAGES, Row, cause_of
 from services.storage.news import News
 
 MOST_IN_FLIGHT = 2_000
@@ -76,7 +76,7 @@ class Courier:
             room = min(_CLAIMED_AT_ONCE, MOST_IN_FLIGHT - len(in_flight))
             claimed = outbox.claim(database, in_flight.values(), room)
         except OUTAGES as error:
-            logger.warning("The database is not available: %s", type(error).__name__)
+            logger.warning("The database is not available: %s", cause_of(error))
             return None
         in_flight.update({(each.id, each.lease): each for each in claimed})
         return claimed or None

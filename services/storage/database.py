@@ -19,7 +19,7 @@ from sqlalchemy import (
     text,
 )
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
+from sqlalchemy.exc import ArgumentError, DisconnectionError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from services.errors import InputError
@@ -36,11 +36,23 @@ UPSERTS: dict[str, Callable[[Table], postgresql.Insert | sqlite.Insert]] = {
     "sqlite": sqlite.insert,
 }
 _BEGIN = Prepared(text("BEGIN IMMEDIATE"))
+# A server that vanishes without closing its connections is noticed within about 15 s.
+_NETWORK = {
+    **{"connect_timeout": 5, "tcp_user_timeout": 15_000},
+    **{"keepalives_idle": 5, "keepalives_interval": 2, "keepalives_count": 5},
+}
+_TRUSTED_FOR = 0.25
 # Any other value is as strong or stronger, and is the operator's choice.
 _NEVER_UNSYNCED = (
     "SELECT set_config('synchronous_commit', 'on', false)"
     " WHERE current_setting('synchronous_commit') = 'off'"
 )
+
+
+def cause_of(outage: Exception) -> str:
+    """Its code, such as SQLITE_FULL or DiskFull. Its message may quote a row."""
+    error = getattr(outage, "orig", outage)
+    return str(getattr(error, "sqlite_errorname", type(error).__name__))
 
 
 def database_url(settings: Settings) -> URL:
@@ -73,7 +85,7 @@ class Database:
     def _engine(self, url: URL, *, lock_wait: float, synced: bool = True, **options: Any) -> Engine:
         engine = create_engine(
             url,
-            connect_args={"timeout": LOCK_WAIT} if self.is_sqlite else {"connect_timeout": 5},
+            connect_args={"timeout": LOCK_WAIT} if self.is_sqlite else _NETWORK,
             json_serializer=lambda value: orjson.dumps(value).decode(),
             json_deserializer=orjson.loads,
             # Case content must not reach the logs through an error message.
@@ -98,6 +110,8 @@ class Database:
                 connection.execute(setting)
             connection.commit()
 
+        if not self.is_sqlite:
+            _check_idle_connections(engine)
         return engine
 
     def read(self) -> Connection:
@@ -119,10 +133,11 @@ class Database:
     @contextmanager
     def frozen(self) -> Iterator[Connection]:
         """A connection that sees one moment throughout, and holds up no writer."""
-        with self._writer.begin() as connection:
-            connection.exec_driver_sql(
-                "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
-            )
+        with self.read() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
             yield connection
 
     def empty_log(self) -> bool:
@@ -143,6 +158,20 @@ class Database:
     def close(self) -> None:
         for engine in (self._reader, self._writer, self._hasty_writer):
             engine.dispose()
+
+
+def _check_idle_connections(engine: Engine) -> None:
+    """A restart may have closed one. `pool_pre_ping` would cost the busy ones a round trip too."""
+
+    @event.listens_for(engine, "checkout")
+    def check(connection: Any, record: Any, _: object) -> None:
+        now = time.monotonic()
+        idle, record.info["used_at"] = now - record.info.get("used_at", now), now
+        try:
+            if idle > _TRUSTED_FOR:
+                engine.dialect.do_ping(connection)
+        except engine.dialect.loaded_dbapi.Error:
+            raise DisconnectionError from None
 
 
 def _take_write_lock(connection: Connection) -> None:

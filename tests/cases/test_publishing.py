@@ -202,3 +202,16 @@ def test_a_slow_what_if_gives_a_location_that_only_its_asker_can_use(admin, serv
     service.work()
     assert p_true(admin.get(location).json) == pytest.approx(10 / 11)
     service.client().get(location, 404)
+
+
+def test_a_sender_can_have_the_assessment_with_its_receipt_unless_it_must_stay_blind(
+    admin, service
+):
+    def post(client, name, prefer="return=representation"):
+        event = {"id": name, "type": "finding.recorded", "data": {"node": "E1", "state": "true"}}
+        return client.call("POST", "/v1/cases/c1/events", event, 202, {"Prefer": prefer}).json
+
+    assert post(admin, "a")["assessment"] == admin.assessment()
+    assert post(service.client("reporter"), "b").keys() == {"version", "head"}
+    service.paused = True
+    assert post(admin, "c", "return=representation, wait=0.05").keys() == {"version", "head"}

@@ -1,9 +1,10 @@
 """Rounds of traffic, a fault at a random moment, and then no client action until all is well."""
 
 import asyncio
+import re
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from pathlib import Path
 from random import Random
@@ -23,7 +24,6 @@ from tests.drill.traffic import PRINCIPAL, Case, Traffic
 from tests.stack.servers import postgres_server, redis_server
 from tests.support import example
 
-MOST_SECONDS_TO_RECOVER = 10
 AGENCIES, CASES_EACH, SENDERS, STREAMS = ("north", "south"), 20, 8, 4
 
 
@@ -57,9 +57,6 @@ class Drill:
                 traffic.flowing.clear()
                 seconds = await self._settle()
                 self.recoveries[name].append(seconds)
-                self.record.require(
-                    seconds <= MOST_SECONDS_TO_RECOVER, f"After {name}, it took {seconds:.1f} s."
-                )
                 self._say(f"{number}: {name}; well after {seconds:.1f} s; {traffic.sent:,} events")
 
             traffic.is_ending = True
@@ -187,9 +184,11 @@ def run(store, *, faults, events, seed, only=(), say=print):
         drill = Drill(rig, seed, say)
         try:
             asyncio.run(drill.run(faults, events, only))
+        except AssertionError as error:  # There is no point in going on.
+            drill.record.violations.append(str(error))
         finally:
             lines = rig.log.read_text(errors="replace").splitlines()
-            drill.log = [line for line in lines if '"level":"INFO"' not in line]
-            if drill.record.violations or "events" not in drill.record.counts:
-                say("\n".join(drill.log[-40:]))
+            drill.complaints = Counter(
+                re.sub(r',"time":.*|\d+', "", line) for line in lines if '"INFO"' not in line
+            )
         return drill

@@ -1,7 +1,6 @@
 """The real stack, and the harm that can be done to it. Each fault returns once it is over."""
 
 import os
-import socket
 import subprocess
 import time
 from contextlib import suppress
@@ -13,7 +12,7 @@ import psutil
 from benchmarks.timing import WEIGHBRIDGE
 from services.runtime import Runtime
 from services.settings import Settings
-from tests.stack.servers import family_of, kill_family
+from tests.stack.servers import family_of, free_port, kill_family
 from tests.support import ROOT, eventually
 
 
@@ -22,8 +21,7 @@ class Rig:
         self.redis, self.postgres, self.log = redis, postgres, directory / "serve.log"
         url = postgres.url() if postgres else f"sqlite:///{directory}/weighbridge.db"
         self.runtime = Runtime.from_settings(Settings(directory, url, redis.url))
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         self.address = f"http://127.0.0.1:{port}"
         self._command = [WEIGHBRIDGE, "serve", "--port", str(port), "--data-dir", directory]
         self._environment = os.environ | {

@@ -15,7 +15,7 @@ _CUT_OFF = (aiohttp.ClientError, TimeoutError)
 
 
 class Case:
-    """Makes up events. Every likelihood is its own run, so counting one twice changes the answer."""
+    """Makes up events. Each likelihood is its own run, so one counted twice would show."""
 
     def __init__(self, name, session, oracle, random):
         self.name, self.session, self.path = name, session, f"/v1/cases/{name}"

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from services.cli.commands.options import FILE, address_options, data_dir_option
+from services.errors import InputError
 from services.vocabulary import QUEUES
 
 if TYPE_CHECKING:
@@ -19,6 +20,11 @@ def _checked_settings() -> "Settings":
     from services.storage.database import database_url
 
     settings = Settings.from_environment()
+    if not (settings.configured_database_url and settings.configured_redis_url):
+        # With the defaults, a container would keep the ledger on a disk that it throws away.
+        raise InputError(
+            "Separate processes need WEIGHBRIDGE_DATABASE_URL and WEIGHBRIDGE_REDIS_URL."
+        )
     settings.tls()
     database_url(settings)
     return settings

@@ -1,0 +1,25 @@
+# From the project's root: docker build --file deploy/Dockerfile --tag weighbridge .
+FROM python:3.11-slim AS build
+WORKDIR /source
+RUN python -m venv /opt/weighbridge
+COPY requirements.lock ./
+RUN /opt/weighbridge/bin/pip install --no-cache-dir --require-hashes --requirement requirements.lock
+COPY pyproject.toml README.md ./
+COPY schemas schemas
+COPY services services
+COPY workers workers
+RUN /opt/weighbridge/bin/pip install --no-cache-dir --no-deps .
+
+FROM python:3.11-slim
+COPY --from=build /opt/weighbridge /opt/weighbridge
+RUN useradd --uid 10001 --user-group --no-create-home weighbridge \
+    && install -d -o weighbridge -g weighbridge -m 700 /var/cache/weighbridge /var/lib/weighbridge
+ENV PATH=/opt/weighbridge/bin:$PATH \
+    NUMBA_CACHE_DIR=/var/cache/weighbridge \
+    WEIGHBRIDGE_DATA_DIR=/var/lib/weighbridge \
+    WEIGHBRIDGE_HOST=0.0.0.0
+USER 10001:10001
+WORKDIR /tmp
+EXPOSE 8000
+ENTRYPOINT ["weighbridge"]
+CMD ["--help"]

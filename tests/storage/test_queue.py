@@ -1,0 +1,85 @@
+"""Wake-ups, through real Redis."""
+
+import time
+
+import pytest
+from sqlalchemy import update
+from sqlalchemy.exc import OperationalError
+
+from services.cases import assessing, backlog
+from services.storage import chores, queue, tables
+from services.storage.cache import connect
+from tests.stack.servers import redis_server
+from tests.support import eventually, p_true
+
+
+def test_wake_ups_share_messages_and_a_busy_agencys_are_taken_last():
+    with redis_server() as server, connect(server.url) as redis:
+        celery = queue.create_celery(server.url)
+        wake = queue.Waker(celery)
+        for case_id in range(100):
+            wake(queue.ASSESS_LAST, case_id)
+        wake(queue.RETRY_LAST, 7, 0)
+        eventually(lambda: b"retry_last" in b"".join(redis.lrange(f"{queue.ASSESSMENTS}:1", 0, 0)))
+        wake(queue.ASSESS, 500)
+        eventually(lambda: redis.llen(queue.ASSESSMENTS))
+        line = queue.line(redis, queue.ASSESSMENTS)
+        assert (line.length < 50, line.lag > 0) == (True, True)
+
+        with celery.connection() as connection:
+            inbox = connection.SimpleQueue(celery.amqp.queues[queue.ASSESSMENTS], no_ack=True)
+            taken = [inbox.get_nowait().payload[0] for _ in range(line.length)]
+        celery.close()
+    assert taken[0] == [500]
+    assert [case_id for message in taken[1:-1] for case_id in message] == list(range(100))
+
+
+def test_a_slow_try_keeps_its_lease_so_that_it_is_not_counted_again(admin, service, monkeypatch):
+    compute = assessing.compute
+
+    def slow(*arguments):
+        time.sleep(0.9)
+        assert backlog.CHORES.overdue(service.database, "north") == []
+        return compute(*arguments)
+
+    monkeypatch.setattr(chores, "LEASE", 0.6)
+    monkeypatch.setattr(assessing, "compute", slow)
+    service.paused = True
+    admin.record("E1", "true")
+    assessing.assess_again(service.runtime, 1, 0)
+    assert admin.assessment()["status"] == "ok"
+
+
+def test_an_outage_uses_up_no_tries(admin, service, monkeypatch):
+    def full(*_):
+        raise OperationalError(None, None, Exception())
+
+    service.paused = True
+    admin.record("E1", "true")
+    service.queue.clear()
+    with monkeypatch.context() as patch:
+        patch.setattr(assessing, "publish", full)
+        for _ in range(chores.MOST_ATTEMPTS + 2):
+            with pytest.raises(OperationalError):
+                service.sweep_later()
+    service.sweep_later()
+    assert p_true(admin.assessment()) == pytest.approx(10 / 11)
+
+
+def test_a_stream_of_events_does_not_put_off_the_sweep(admin, service):
+    service.paused = True
+    admin.record("E1", "true")
+    with service.database.write() as connection:
+        connection.execute(update(tables.cases).values(due_at=1))
+    admin.record("E2", "true")
+    assert backlog.CHORES.overdue(service.database, "north") == [(1, 0)]
+
+
+def test_a_slow_case_sends_the_rest_of_its_message_back(admin, service, monkeypatch):
+    monkeypatch.setattr(assessing, "ONE_TURN", 0)
+    service.paused = True
+    admin.open("c2")
+    admin.record("E1", "true")
+    service.queue.clear()
+    assessing.assess(service.runtime, 1, 2)
+    assert (admin.assessment()["version"], service.queue) == (2, [(queue.ASSESS, 2)])
