@@ -29,5 +29,6 @@ def finish(response: Response) -> Response:
     response.headers[HEADER] = str(request_id.get())
     runtime().tally.observe("request", seconds, route, str(status))
     who = {"agency": caller.agency, "key_id": caller.key_id} if caller else {}
-    logger.info(route, extra={"status": status, "ms": round(seconds * 1e3, 2), **who})
+    if caller or status >= 400:  # Probes and the console's files would drown the rest.
+        logger.info(route, extra={"status": status, "ms": round(seconds * 1e3, 2), **who})
     return response

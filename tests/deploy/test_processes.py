@@ -41,7 +41,7 @@ def site(tmp_path_factory, postgres):
         def start(command, log, **more):
             with log.open("a") as output:
                 process = subprocess.Popen(
-                    command, env=environment | more, cwd=directory, stdout=output, stderr=output
+                    command, env=environment | more, cwd=directory, stdout=subprocess.DEVNULL, stderr=output
                 )
             stack.callback(kill_family, process)
             return process
@@ -141,7 +141,9 @@ def test_an_api_and_a_worker_stop_gracefully_and_the_rest_carry_on(site):
         assert held.result().status_code == 202
     leaving.close()
     assert [each.process.wait(60) for each in (site.apis[0], worker)] == [0, 0]
-    for name in "bcd":
+    # Until the proxy has noticed, it may answer 502, and a client sends the event again.
+    eventually(lambda: [record(site.http, "b", "E2").status_code for _ in range(5)] == [202] * 5)
+    for name in "cd":
         assert site.http.get(record(site.http, name, "E2").headers["Location"]).status_code == 200
     assert p_true(staying.get(f"{CASE}/assessment").json()) == pytest.approx(14 / 15)
 
