@@ -39,7 +39,9 @@ class Formatter(OrjsonFormatter):
 
 def configure(level: str) -> None:
     """Libraries say only what is wrong."""
-    ours, through_root = {"level": level.upper()}, {"handlers": [], "propagate": True}
+    ours = {"level": level.upper()}
+    # These would otherwise write plain text, past the root.
+    apart = {"handlers": ["stderr"], "propagate": False}
     logging.captureWarnings(True)
     dictConfig(
         {
@@ -48,6 +50,11 @@ def configure(level: str) -> None:
             "formatters": {"json": {"()": Formatter}},
             "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
             "root": {"level": "WARNING", "handlers": ["stderr"]},
-            "loggers": {"services": ours, "workers": ours, "gunicorn.error": through_root},
+            "loggers": {
+                "services": ours,
+                "workers": ours,
+                "gunicorn.error": apart,
+                "multiprocessing": apart,
+            },
         }
     )

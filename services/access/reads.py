@@ -35,9 +35,12 @@ class ReadLog:
             return
         who = {"agency": caller.agency, "principal": caller.principal, "key_id": caller.key_id}
         entry = {**who, "what": what, "read_at": timestamp(), "request_id": request_id.get()}
-        with self._database.write(synced=False) as connection:
-            for case, version in new:
-                _INSERT(connection, {**entry, "case_name": case, "version": version})
+        rows = [{**entry, "case_name": case, "version": version} for case, version in new]
+        if len(rows) == 1:
+            self._database.note(_INSERT, rows[0])
+        else:  # For a listing, one wait for the disk costs less than a commit for each row.
+            with self._database.write() as connection:
+                connection.execute(insert(reads), rows)
         with self._lock:
             self._recent.update({(caller, what, each): True for each in new})
 

@@ -1,7 +1,7 @@
 """Holding a request, as `Prefer: wait=SECONDS` (RFC 7240) asks. No connection is held meanwhile."""
 
+import time
 from collections.abc import Callable
-from itertools import count
 from typing import Any, TypeVar
 
 from flask import request
@@ -15,6 +15,8 @@ from services.storage.news import LOOK_AGAIN
 
 Result = TypeVar("Result")
 LONGEST_WAIT = 60
+# No longer than any request may take between its check and its answer.
+_JUST_CHECKED = 0.05
 PREFER = {
     "name": "Prefer",
     "in": "header",
@@ -34,10 +36,10 @@ def wait_up_to(
     seconds: float, topic: str, look: Callable[[], Result | None], *, again: bool = False
 ) -> Result | None:
     """`again` says that the request has waited before, so even the first look checks its key."""
-    looks = count(again)
+    trusted_until = 0 if again else time.monotonic() + _JUST_CHECKED
 
     def look_if_allowed() -> Result | None:
-        if next(looks):  # The key may have been revoked during the wait.
+        if time.monotonic() > trusted_until:  # The key may have been revoked during the wait.
             authorise()
         return look()
 

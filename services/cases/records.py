@@ -18,7 +18,7 @@ from services.storage.prepared import Prepared
 from services.storage.tables import cases, events, tombstones
 
 _NAMED = select(cases).filter_by(agency=bindparam("agency"), name=bindparam("name"))
-_LOCK = Prepared(_NAMED.with_only_columns(cases.c.id).with_for_update(key_share=True))
+_LOCKED = Prepared(_NAMED.with_for_update(key_share=True))
 _CASE = Prepared(_NAMED.where(visible_to(bindparam("principal"))))
 _TOMBSTONE = select(tombstones).filter_by(agency=bindparam("agency"), name=bindparam("name"))
 _BY_ID = Prepared(select(cases).filter_by(id=bindparam("case")))
@@ -31,10 +31,10 @@ _EVENT = Prepared(
 
 def find_case(connection: Connection, caller: Caller, name: str, *, lock: bool = False) -> Row:
     wanted = {"agency": caller.agency, "principal": caller.principal, "name": name}
-    if lock and connection.dialect.name != "sqlite":  # There the whole database is locked.
-        # Waiting for a lock refreshes only the locked row, so look at the readers afterwards.
-        _LOCK(connection, wanted)
-    row = _CASE.first(connection, wanted)
+    row = _LOCKED.first(connection, wanted) if lock else None
+    # Waiting for a lock refreshes only the locked row, so the readers need a look of their own.
+    if not lock or (row and row.restricted):
+        row = _CASE.first(connection, wanted)
     if row is not None:
         return row
     if tombstone := find_tombstone(connection, caller.agency, name):

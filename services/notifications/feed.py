@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, insert, literal_column, select
+from sqlalchemy import Connection, bindparam, insert, literal_column, select, union_all
 
 from services.access.roles import Caller
 from services.access.visibility import visible_to
@@ -26,11 +26,13 @@ _ACTIVE = (
     # Keeps a subscription from being deleted before its delivery is written.
     .with_for_update(read=True, key_share=True, of=subscriptions)
 )
-# Two queries, because with OR the index would serve neither half.
-_SUBSCRIBERS = [
-    Prepared(_ACTIVE.where(subscriptions.c.case_id.is_(None))),
-    Prepared(_ACTIVE.where(subscriptions.c.case_id == bindparam("case"))),
-]
+# A union, because with OR the index would serve neither half.
+_SUBSCRIBERS = Prepared(
+    union_all(
+        _ACTIVE.where(subscriptions.c.case_id.is_(None)).subquery().select(),
+        _ACTIVE.where(subscriptions.c.case_id == bindparam("case")).subquery().select(),
+    )
+)
 _ADVANCE = {
     dialect: Prepared(
         upsert(feeds)
@@ -71,8 +73,7 @@ def record_changes(
     """
     entries = []
     for case, own in found:
-        wanted = {"case": case.id, "agency": agency}
-        subscribers = [row for query in _SUBSCRIBERS for row in query(connection, wanted)]
+        subscribers = _SUBSCRIBERS(connection, {"case": case.id, "agency": agency})
         entries += [(case, kind, data, subscribers) for kind, data in own]
     advance = _ADVANCE[connection.dialect.name]
     last = advance.scalar(connection, {"agency": agency, "position": len(entries)})

@@ -1,7 +1,7 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from random import uniform
@@ -80,7 +80,9 @@ class Database:
             Path(str(url.database)).touch(mode=0o600)
         self._reader = self._engine(url, lock_wait=LOCK_WAIT, isolation_level="AUTOCOMMIT")
         self._writer = self._engine(url, lock_wait=0)
-        self._hasty_writer = self._engine(url, lock_wait=0, synced=False)
+        self._hasty_writer = self._engine(
+            url, lock_wait=0, synced=False, isolation_level="AUTOCOMMIT"
+        )
 
     def _engine(self, url: URL, *, lock_wait: float, synced: bool = True, **options: Any) -> Engine:
         engine = create_engine(
@@ -119,16 +121,17 @@ class Database:
         return self._reader.connect()
 
     @contextmanager
-    def write(self, *, synced: bool = True) -> Iterator[Connection]:
-        """One transaction, durable once the block ends.
-
-        If not `synced` it does not wait for the disk, and a crash of the machine could lose it.
-        """
-        engine = self._writer if synced else self._hasty_writer
-        with engine.begin() as connection:
+    def write(self) -> Iterator[Connection]:
+        """One transaction, durable once the block ends."""
+        with self._writer.begin() as connection:
             if self.is_sqlite:
-                _take_write_lock(connection)
+                _when_unlocked(lambda: _BEGIN(connection, {}))
             yield connection
+
+    def note(self, statement: Prepared, values: Mapping[str, Any]) -> None:
+        """Commit without waiting for the disk, so that only a crash of the machine can lose it."""
+        with self._hasty_writer.connect() as connection:
+            _when_unlocked(lambda: statement(connection, values))
 
     @contextmanager
     def frozen(self) -> Iterator[Connection]:
@@ -174,12 +177,12 @@ def _check_idle_connections(engine: Engine) -> None:
             raise DisconnectionError from None
 
 
-def _take_write_lock(connection: Connection) -> None:
+def _when_unlocked(write: Callable[[], object]) -> None:
     # SQLite's own wait would freeze every request in a gevent process; `sleep` lets them run.
     deadline, pause = time.monotonic() + LOCK_WAIT, 0.0002
     while True:
         try:
-            _BEGIN(connection, {})
+            write()
             return
         except OperationalError as error:
             busy = getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")

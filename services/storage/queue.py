@@ -80,6 +80,8 @@ def create_celery(redis_url: str) -> Celery:
         task_time_limit=TIME_LIMIT,
         worker_enable_remote_control=False,
         worker_lost_wait=1,
+        # No task is acknowledged late, so this only spares the log a notice at each outage.
+        worker_cancel_long_running_tasks_on_connection_loss=True,
         beat_scheduler="celery.beat:Scheduler",
         beat_schedule={
             task: {"task": task, "schedule": seconds, "options": {"expires": 60}}

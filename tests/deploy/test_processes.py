@@ -41,7 +41,11 @@ def site(tmp_path_factory, postgres):
         def start(command, log, **more):
             with log.open("a") as output:
                 process = subprocess.Popen(
-                    command, env=environment | more, cwd=directory, stdout=subprocess.DEVNULL, stderr=output
+                    command,
+                    env=environment | more,
+                    cwd=directory,
+                    stdout=subprocess.DEVNULL,
+                    stderr=output,
                 )
             stack.callback(kill_family, process)
             return process

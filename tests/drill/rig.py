@@ -55,7 +55,7 @@ class Rig:
             "an API process": lambda random, _: self._kill_a_child(random, "gunicorn"),
             "the API": lambda *_: self._kill("gunicorn"),
             "the courier": lambda *_: self._kill("courier"),
-            "the scheduler": lambda *_: self._kill("beat"),
+            "the scheduler": lambda *_: self._kill("workers.application"),
             "everything": self._kill_everything,
             "Redis down": lambda _, meanwhile: _bounce([self.redis], meanwhile),
             "Redis emptied": lambda *_: self.runtime.cache.redis.flushall(),

@@ -37,7 +37,9 @@ def test_each_child_is_restarted_and_no_event_is_lost(tmp_path):
         assert listening == {"127.0.0.1"}
         assert all(path.stat().st_mode & 0o077 == 0 for path in (tmp_path / "data").glob("**/*"))
 
-        for number, word in enumerate(("weighbridge.assessments", "beat", "redis-server"), 1):
+        for number, word in enumerate(
+            ("weighbridge.assessments", "workers.application", "redis-server"), 1
+        ):
             victim = stack.child(word)
             victim.kill()
             sent = stack.send("demo", word, "finding.recorded", node=f"E{number}", state="yes")
