@@ -1,5 +1,7 @@
 """An exported case."""
 
+from typing import Any
+
 from marshmallow import Schema, fields, validate
 from webargs.fields import DelimitedList
 
@@ -8,9 +10,19 @@ from schemas.fields import Count, Keyed, State, Strict, choice, moment
 from services.vocabulary import FREE_TEXT
 
 
+class _Withheld(DelimitedList):
+    """Also takes a repeated parameter. Reading only the first would disclose the others."""
+
+    is_multiple = True
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> Any:
+        joined = ",".join(value) if isinstance(value, list) else value
+        return super()._deserialize(joined, attr, data, **options)  # type: ignore[no-untyped-call]
+
+
 class BundleQuerySchema(Strict):
     version = Count()
-    withhold = DelimitedList(
+    withhold = _Withheld(
         fields.String(
             validate=validate.Regexp(
                 rf"^([1-9][0-9]*:)?({'|'.join(FREE_TEXT)})$(?!\n)",

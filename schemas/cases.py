@@ -3,8 +3,10 @@
 from marshmallow import Schema, fields
 
 from schemas.events import FindingRecordedSchema, ThresholdSchema
-from schemas.fields import Keyed, Weights, moment
+from schemas.fields import Keyed, Weights, choice, moment
 from schemas.problems import ProblemSchema
+
+STANDINGS = ("ok", "conflict", "failed", "pending")
 
 
 class ReceiptSchema(Schema):
@@ -25,6 +27,45 @@ class CaseSummarySchema(OpenedCaseSchema):
     revision = fields.Integer(required=True)
     created_at = moment()
     updated_at = moment()
+
+
+class VersionSchema(Schema):
+    version = fields.Integer(required=True)
+    assessed_version = fields.Integer(required=True, metadata={"description": "0 until the first."})
+    failed_version = fields.Integer(required=True, metadata={"description": "0 if none failed."})
+
+
+class LeadingSchema(Schema):
+    hypothesis = fields.String(required=True)
+    label = fields.String(required=True)
+    state = fields.String(required=True)
+    state_label = fields.String(required=True)
+    posterior = Weights(required=True)
+    tied = fields.Boolean(required=True, metadata={"description": "Another is as probable."})
+
+
+class BriefAdviceSchema(Schema):
+    action = fields.String(required=True)
+    test = fields.String(required=True, allow_none=True)
+    label = fields.String(required=True, allow_none=True)
+
+
+class LabelledNodeSchema(Schema):
+    node = fields.String(required=True)
+    label = fields.String(required=True)
+
+
+class CaseStandingSchema(Schema):
+    status = choice(*STANDINGS, required=True)
+    leading = fields.Nested(LeadingSchema, required=True, allow_none=True)
+    advice = fields.Nested(BriefAdviceSchema, required=True, allow_none=True)
+    conflict = fields.List(fields.Nested(LabelledNodeSchema), required=True, allow_none=True)
+
+
+class ListedCaseSchema(CaseSummarySchema):
+    standing = fields.Nested(
+        CaseStandingSchema, required=True, metadata={"description": "Of the current version only."}
+    )
 
 
 class CaseTestSchema(Schema):
@@ -83,6 +124,22 @@ class CaseSchema(CaseSummarySchema):
     thresholds = fields.List(fields.Nested(ThresholdSchema), required=True)
     tests = fields.List(fields.Nested(CaseTestSchema), required=True)
     findings = fields.List(fields.Nested(FindingSchema), required=True)
+
+
+class SourceReportSchema(Schema):
+    event = fields.String(required=True)
+    sender = fields.String(required=True)
+    source = fields.String(required=True)
+    indicator = fields.String(required=True)
+    state = fields.String(required=True)
+    likelihood = Weights(
+        required=True,
+        metadata={"description": "For each real state, the chance that it says this."},
+    )
+
+
+class SourceReportsSchema(Schema):
+    items = fields.List(fields.Nested(SourceReportSchema), required=True)
 
 
 class EventSchema(Schema):

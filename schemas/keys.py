@@ -21,3 +21,14 @@ class KeySchema(Schema):
 
 class CreatedKeySchema(KeySchema):
     key = fields.String(required=True, metadata={"description": "Shown only this once."})
+
+
+class CallerSchema(Schema):
+    agency = fields.String(required=True)
+    principal = fields.String(required=True)
+    role = fields.String(required=True)
+    key_id = fields.String(required=True)
+    rights = fields.List(fields.String(), required=True)
+    csrf_token = fields.String(
+        required=True, allow_none=True, metadata={"description": "Only for a console's sign-in."}
+    )

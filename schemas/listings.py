@@ -4,6 +4,7 @@ from typing import Any
 
 from marshmallow import Schema, fields, validate
 
+from schemas.cases import STANDINGS
 from schemas.events import DATA_SCHEMAS
 from schemas.fields import Count, Name, Slug, Strict, Text, choice
 from services.vocabulary import CASE_STATUSES
@@ -23,6 +24,19 @@ class CaseFilterSchema(PagingSchema):
     status = choice(*CASE_STATUSES)
     model = Slug()
     reference = Text(255)
+    ids = fields.List(
+        Slug(),
+        data_key="id",
+        validate=validate.Length(max=100),
+        metadata={"description": "Only these cases. Repeat it for each."},
+    )
+    assessment = choice(
+        *STANDINGS, metadata={"description": "A page may then be short, and still have a `next`."}
+    )
+    advice = choice(
+        *("test", "wait", "stop", "drop", "resolve"),
+        metadata={"description": "The advised action. Pages are as for `assessment`."},
+    )
 
 
 class SubscriptionFilterSchema(PagingSchema):

@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from http.client import HTTPException
 from typing import Any
@@ -25,19 +26,31 @@ _ALGORITHMS = [f"{kind}{bits}" for kind in ("RS", "PS", "ES") for bits in (256, 
     "EdDSA"
 ]
 _CLOCK_SKEW = 30
-_TIMEOUT = 5
+TIMEOUT = 5
+# What stands for the key's id where a token was used.
+TOKEN_KEY_ID = "oidc"
 logger = logging.getLogger(__name__)
 
 
 class Tokens:
     def __init__(self, settings: Settings, oidc: Oidc, database: Database) -> None:
-        self._oidc, self._database, self._tls = oidc, database, settings.tls()
+        self._oidc, self._database, self.tls = oidc, database, settings.tls()
+        self._endpoints: dict[str, str] = {}
         self._noted: LRUCache[tuple[Any, ...], bool] = LRUCache(10_000)
 
     def authenticate(self, token: str) -> Caller | None:
-        oidc, claims = self._oidc, self._claims(token)
-        if claims is None:
-            return None
+        claims = self._claims(token, self._oidc.audience)
+        return None if claims is None else self._caller(claims)
+
+    def identify(self, id_token: str, client_id: str, nonce: str) -> Caller | None:
+        """Whom an ID token names, if it was made for this client and this sign-in."""
+        claims = self._claims(id_token, client_id)
+        if claims and claims.get("nonce") == nonce and claims.get("azp", client_id) == client_id:
+            return self._caller(claims)
+        return None
+
+    def _caller(self, claims: Mapping[str, Any]) -> Caller:
+        oidc = self._oidc
         try:
             principal = load(Name(), TOKEN_PRINCIPAL + claims["sub"])
             agency = oidc.agency or load(Name(), _claim(claims, str(oidc.agency_claim)))
@@ -57,45 +70,44 @@ class Tokens:
         self._note(agency, principal, role, float(claims.get("iat", 0)), float(claims["exp"]))
         if role is None:
             raise ForbiddenError(f"The token's `{oidc.roles_claim}` claim grants no role here.")
-        return Caller(agency, principal, role, "oidc")
+        return Caller(agency, principal, role, TOKEN_KEY_ID)
 
-    def _claims(self, token: str) -> dict[str, Any] | None:
+    def _claims(self, token: str, audience: str) -> dict[str, Any] | None:
         try:
             if jwt.get_unverified_header(token).get("alg") not in _ALGORITHMS:
                 return None
+            with _reaching_provider():
+                key = self._keys.get_signing_key_from_jwt(token).key
             return jwt.decode(
                 token,
-                self._keys.get_signing_key_from_jwt(token).key,
+                key,
                 _ALGORITHMS,
                 {"require": ["exp", "iss", "aud", "sub"]},
-                audience=self._oidc.audience,
+                audience=audience,
                 issuer=self._oidc.issuer,
                 leeway=_CLOCK_SKEW,
             )
-        except (
-            jwt.PyJWKClientConnectionError,
-            OSError,
-            HTTPException,
-            json.JSONDecodeError,
-        ) as error:
-            logger.warning("Cannot get the identity provider's keys: %s", error)
-            raise UnavailableError("The identity provider") from None
         except (jwt.PyJWTError, TypeError):  # TypeError: the algorithm does not suit the key.
             return None
 
     @cached_property
     def _keys(self) -> jwt.PyJWKClient:
-        url = self._oidc.jwks_url
-        if url is None:
-            discovery = f"{self._oidc.issuer.rstrip('/')}/.well-known/openid-configuration"
-            with urlopen(discovery, timeout=_TIMEOUT, context=self._tls) as response:
-                provider = json.load(response)
-            url = str(provider.get("jwks_uri"))
-            if provider.get("issuer") != self._oidc.issuer or not url.startswith("https://"):
-                raise OSError(
-                    "its configuration names another issuer, or keys that are not on HTTPS"
-                )
-        return jwt.PyJWKClient(url, timeout=_TIMEOUT, ssl_context=self._tls, cooldown_duration=5)
+        url = self._oidc.jwks_url or self.endpoint("jwks_uri")
+        return jwt.PyJWKClient(url, timeout=TIMEOUT, ssl_context=self.tls, cooldown_duration=5)
+
+    def endpoint(self, name: str) -> str:
+        """One of the addresses in the provider's configuration."""
+        if name not in self._endpoints:
+            issuer = self._oidc.issuer
+            discovery = f"{issuer.rstrip('/')}/.well-known/openid-configuration"
+            with _reaching_provider():
+                with urlopen(discovery, timeout=TIMEOUT, context=self.tls) as response:
+                    provider = json.load(response)
+                url = str(provider.get(name))
+                if provider.get("issuer") != issuer or not url.startswith("https://"):
+                    raise OSError(f"its configuration names another issuer, or no HTTPS `{name}`")
+            self._endpoints[name] = url
+        return self._endpoints[name]
 
     def _note(self, *values: Any) -> None:
         """Webhooks are sent with no token at hand, so keep what the newest one granted."""
@@ -116,6 +128,15 @@ class Tokens:
         with self._database.write() as connection:
             connection.execute(statement)
         self._noted[values] = True
+
+
+@contextmanager
+def _reaching_provider() -> Iterator[None]:
+    try:
+        yield
+    except (jwt.PyJWKClientConnectionError, OSError, HTTPException, json.JSONDecodeError) as error:
+        logger.warning("Cannot use the identity provider: %s", error)
+        raise UnavailableError("The identity provider") from None
 
 
 def _claim(claims: Mapping[str, Any], name: str) -> Any:

@@ -1,4 +1,4 @@
-"""Every `/v1` call needs a key or a token, and every `/v1` route must say which right it needs."""
+"""Every `/v1` call needs a key, a token or a sign-in, and every route must name its right."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -7,9 +7,10 @@ from flask import current_app, g, request
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
-from services.access import keys
+from services.access import keys, sign_ins
 from services.access.roles import Caller, Right
 from services.access.tokens import Tokens
+from services.api import cookies
 from services.api.context import runtime
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -23,6 +24,11 @@ def needs(right: Right) -> Callable[[View], View]:
     return mark
 
 
+def for_every_role(view: View) -> View:
+    view.__dict__["right"] = None
+    return view
+
+
 def _authenticate(credential: str) -> Caller | None:
     tokens: Tokens | None = current_app.extensions["tokens"]
     if tokens and not credential.startswith(keys.PREFIX):
@@ -30,17 +36,39 @@ def _authenticate(credential: str) -> Caller | None:
     return keys.authenticate(runtime().database, credential)
 
 
+def bearer_credential() -> str:
+    scheme, _, credential = request.headers.get("Authorization", "").partition(" ")
+    return credential.strip() if scheme.lower() == "bearer" else ""
+
+
+def sign_in_secret() -> str | None:
+    """The console's cookie. It counts only in a call that has no credential of its own."""
+    return None if "Authorization" in request.headers else cookies.SIGN_IN.get()
+
+
+def unauthorized(message: str) -> Unauthorized:
+    return Unauthorized(message, www_authenticate=WWWAuthenticate("Bearer"))
+
+
+def _identify() -> Caller | None:
+    if credential := bearer_credential():
+        return _authenticate(credential)
+    secret = sign_in_secret()
+    if secret and (found := sign_ins.authenticate(runtime().database, secret)):
+        cookies.refuse_forgery(secret)
+        return found
+    return None
+
+
 def authorise() -> None:
     if not request.path.startswith("/v1/"):
         return
-    scheme, _, key = request.headers.get("Authorization", "").partition(" ")
-    found = _authenticate(key.strip()) if scheme.lower() == "bearer" else None
+    found = _identify()
     if found is None:
-        raise Unauthorized(
-            "Send a valid key or token, as `Authorization: Bearer KEY`.",
-            www_authenticate=WWWAuthenticate("Bearer"),
-        )
+        raise unauthorized("Send a valid key or token, as `Authorization: Bearer KEY`.")
     g.caller = found
-    if request.endpoint:
-        # A route that names no right fails here for everyone.
-        found.require(current_app.view_functions[request.endpoint].__dict__["right"])
+    # A route that says nothing of rights fails here for everyone.
+    if request.endpoint and (
+        right := current_app.view_functions[request.endpoint].__dict__["right"]
+    ):
+        found.require(right)

@@ -6,9 +6,11 @@ from flask import Response, url_for
 
 from schemas.cases import (
     CaseSchema,
-    CaseSummarySchema,
     EventSchema,
+    ListedCaseSchema,
     OpenedCaseSchema,
+    SourceReportsSchema,
+    VersionSchema,
 )
 from schemas.events import NewCaseSchema
 from schemas.listings import CaseFilterSchema, EventFilterSchema, page_of
@@ -18,6 +20,8 @@ from services.api.auth import needs
 from services.api.context import caller, runtime
 from services.api.parsing import Blueprint
 from services.cases import ledger, listing, records
+from services.cases.reports import describe_reports
+from services.cases.standing import describe_standing
 from services.storage.database import Row
 
 blueprint = Blueprint("cases", __name__, url_prefix="/v1/cases", description=__doc__)
@@ -44,11 +48,18 @@ def open_case(data: dict[str, Any]) -> Response:
 @blueprint.route("")
 @needs(Right.READ)
 @blueprint.arguments(CaseFilterSchema, location="query")
-@blueprint.response(200, page_of(CaseSummarySchema))
+@blueprint.response(200, page_of(ListedCaseSchema))
 def list_cases(query: dict[str, Any]) -> Response:
-    """List cases, newest first."""
-    page = listing.case_listing(runtime().database, caller(), **query)
-    return answers.listing(page, records.describe_case)
+    """List cases, newest first, each with where it stands."""
+    page = listing.case_listing(runtime().database, caller(), with_summary=True, **query)
+    with runtime().database.read() as connection:
+        return answers.listing(
+            page,
+            lambda row: {
+                **records.describe_case(row),
+                "standing": describe_standing(connection, row),
+            },
+        )
 
 
 @blueprint.route("/<slug:case>")
@@ -59,6 +70,25 @@ def get_case(case: str) -> Response:
     row = callers_case(case)
     with runtime().database.read() as connection:
         return answers.json(records.describe_case_in_full(connection, row))
+
+
+@blueprint.route("/<slug:case>/version")
+@needs(Right.READ)
+@blueprint.response(200, VersionSchema)
+def get_version(case: str) -> Response:
+    """Get how far a case and its assessments have come, and nothing of what they say."""
+    row = callers_case(case)
+    return answers.json({field: getattr(row, field) for field in VersionSchema().fields})
+
+
+@blueprint.route("/<slug:case>/sources")
+@needs(Right.READ)
+@blueprint.response(200, SourceReportsSchema)
+def list_source_reports(case: str) -> Response:
+    """List the sources' reports in force, each with the weight that it now has."""
+    row = callers_case(case)
+    with runtime().database.read() as connection:
+        return answers.json({"items": describe_reports(connection, row)})
 
 
 @blueprint.route("/<slug:case>/events")

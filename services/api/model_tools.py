@@ -1,9 +1,11 @@
-"""Working with a stored model: its differences, files, and derived frameworks."""
+"""Working with a stored model: its outline, check, differences, files, and derived frameworks."""
 
 from typing import Any
 
+import orjson
 from flask import Response
 
+from schemas.inspections import CategoriesSchema, CheckQuerySchema, CheckSchema, OutlineSchema
 from schemas.model_files import ModelFileSchema
 from schemas.models import (
     ComparisonQuerySchema,
@@ -13,14 +15,17 @@ from schemas.models import (
     DiffSchema,
     ExportQuerySchema,
 )
+from services import __version__
 from services.access.roles import Right
 from services.api import answers, jobs
 from services.api.auth import needs
 from services.api.context import caller, runtime
 from services.api.parsing import Blueprint
+from services.errors import InputError, quoted
 from services.models import library
 from services.reasoning.authoring.editing import differences
 from services.reasoning.authoring.keyed import to_keyed
+from services.reasoning.leading import claims
 
 blueprint = Blueprint(
     "model_tools", __name__, url_prefix="/v1/models/<slug:name>", description=__doc__
@@ -30,6 +35,52 @@ blueprint = Blueprint(
 def pin_of(name: str, revision: int | None) -> library.Pin:
     with runtime().database.read() as connection:
         return library.pin_from(library.find(connection, caller().agency, name, revision))
+
+
+def _whole_model(name: str, revision: int) -> library.Pin:
+    with runtime().database.read() as connection:
+        row = library.find(connection, caller().agency, name, revision)
+    if row.kind == "module":
+        raise InputError(f"{quoted(name)} is only a module. Merge it into a model first.")
+    return library.pin_from(row)
+
+
+@blueprint.route("/revisions/<count:revision>/outline")
+@needs(Right.READ)
+@blueprint.response(200, OutlineSchema)
+def get_outline(name: str, revision: int) -> Response:
+    """Get a revision's nodes, labels, states and sources, without its tables."""
+    pin = _whole_model(name, revision)
+
+    def document() -> bytes:
+        with runtime().database.read() as connection:
+            outline = library.outline_of(connection, caller().agency, pin)
+        shown = ("hypotheses", "indicators", "sources")
+        return orjson.dumps(
+            {
+                "nodes": [node._asdict() for node in outline.nodes.values()],
+                "hypothesis": outline.choose_hypotheses(None) if outline.hypothesis else (),
+                "claims": claims(outline),
+                **{field: getattr(outline, field) for field in shown},
+            }
+        )
+
+    return answers.tagged(f"{pin.digest}-{__version__}", document)
+
+
+@blueprint.route("/revisions/<count:revision>/categories")
+@jobs.answered_by_a_job(blueprint, CategoriesSchema)
+def get_categories(name: str, revision: int) -> Response:
+    """Get the category of each indicator that has one, with any templates written out."""
+    return jobs.run("categories", pin=_whole_model(name, revision))
+
+
+@blueprint.route("/revisions/<count:revision>/check")
+@blueprint.arguments(CheckQuerySchema, location="query")
+@jobs.answered_by_a_job(blueprint, CheckSchema)
+def check_model(query: dict[str, Any], name: str, revision: int) -> Response:
+    """Get a revision's size, its tests that tell nothing, and its zeros."""
+    return jobs.run("check", pin=_whole_model(name, revision), **query)
 
 
 @blueprint.route("/revisions/<count:revision>/diff")

@@ -1,4 +1,4 @@
-"""Plans, triage, explanations, reports and bundles. Each is a job on the queue for long work."""
+"""Plans, triage, explanations, beliefs, reports and bundles: the jobs that may take long."""
 
 import secrets
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 from flask import Response
 
 from schemas.bundles import BundleQuerySchema, BundleSchema, ReportQuerySchema
+from schemas.events import WhatIfSchema
+from schemas.inspections import BeliefsSchema
 from schemas.plans import (
     BatchQuerySchema,
     BatchSchema,
@@ -70,6 +72,14 @@ def triage(data: dict[str, Any]) -> Response:
 def explain(data: dict[str, Any], case: str) -> Response:
     """Get the likelihood ratio, each finding's weight, the conflict score and sensitivities."""
     return _run("explain", case, data, "propositions", "entries")
+
+
+@blueprint.route("/cases/<slug:case>/beliefs", methods=["POST"])
+@blueprint.arguments(WhatIfSchema, required=False)
+@jobs.answered_by_a_job(blueprint, BeliefsSchema)
+def ask_beliefs(data: dict[str, Any], case: str) -> Response:
+    """Get the probabilities of every node, given the findings."""
+    return _run("beliefs", case, data)
 
 
 @blueprint.route("/cases/<slug:case>/report")

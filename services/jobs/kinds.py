@@ -19,7 +19,10 @@ from services.formats.writing import write
 from services.jobs.asking import File
 from services.models import library
 from services.models.revising import load_model
+from services.reasoning import checking
+from services.reasoning.authoring.templates import expand
 from services.reasoning.explaining.explanation import explain
+from services.reasoning.findings import combine
 from services.reasoning.framework import deriving
 from services.reasoning.framework.audit import audit
 from services.reasoning.framework.exporting import as_network
@@ -30,6 +33,8 @@ from services.reasoning.planning.setting import Setting
 from services.reasoning.planning.trees import plan
 from services.reasoning.planning.triage import triage
 from services.reasoning.progress import Progress
+from services.reasoning.question import pose
+from services.reasoning.survey import Survey
 from services.runtime import Runtime
 from services.storage.database import Row
 
@@ -44,6 +49,10 @@ class Context(NamedTuple):
     def model(self, pin: Sequence[Any]) -> Model:
         with self.runtime.database.read() as connection:
             return load_model(connection, self.caller.agency, library.Pin(*pin))
+
+    def document(self, pin: Sequence[Any]) -> dict[str, Any]:
+        with self.runtime.database.read() as connection:
+            return library.document(connection, self.caller.agency, library.Pin(*pin))
 
     def snapshot(self, at: Mapping[str, Any]) -> Snapshot:
         """`at` has the case, a version, its head, and what is supposed of it."""
@@ -113,9 +122,31 @@ def _audit(context: Context, at: Mapping[str, Any]) -> Any:
     return snapshot.heading | audit(snapshot.model, snapshot.question, snapshot.findings)
 
 
+def _beliefs(context: Context, at: Mapping[str, Any]) -> Any:
+    snapshot = context.snapshot(at)
+    names = list(snapshot.model.outline.nodes)
+    survey = Survey(snapshot.model, (), names, snapshot.question.priors)
+    found = survey.beliefs(combine(snapshot.findings))
+    return snapshot.heading | {"beliefs": found and survey.marginals(found, names)}
+
+
+def _check(context: Context, pin: Sequence[Any], hypothesis: str | None = None) -> Any:
+    model = context.model(pin)
+    is_asked = hypothesis or model.outline.hypothesis
+    return checking.check(
+        model, pose(model.outline, {"hypothesis": hypothesis}) if is_asked else None
+    )
+
+
+def _categories(context: Context, pin: Sequence[Any]) -> Any:
+    indicators = expand(context.document(pin)).get("indicators", ())
+    return {
+        "categories": {each["id"]: each["category"] for each in indicators if "category" in each}
+    }
+
+
 def _export(context: Context, pin: Sequence[Any], file_format: str, flatten: bool) -> File:
-    with context.runtime.database.read() as connection:
-        document = library.document(connection, context.caller.agency, library.Pin(*pin))
+    document = context.document(pin)
     if flatten and document["kind"] != "network":
         document = as_network(context.model(pin))
     content_type, content, _ = write(document, file_format)
@@ -135,6 +166,9 @@ def _compare(context: Context, network: Sequence[Any], framework: Sequence[Any])
 KINDS: dict[str, Callable[..., Any]] = {
     "assess": _assess,
     "audit": _audit,
+    "beliefs": _beliefs,
+    "check": _check,
+    "categories": _categories,
     "sequence": _planner(sequence),
     "plan": _planner(plan, deadline=None),
     "batch": _planner(best_batch, deadline=None),
