@@ -43,7 +43,9 @@ def instructions(address: str, key: str) -> str:
     event = '{"id": "lab-1", "type": "finding.recorded", "data": {"node": "E13", "state": "yes"}}'
     return (
         f"\nThe demo case is loaded; its probabilities are illustrative. Your key:\n\n  {key}\n\n"
-        "See where the case stands:\n\n"
+        # A fragment reaches neither the server's log nor a Referer header.
+        f"Open it in the console:\n\n  {address}/#/cases/{CASE}?key={key}\n\n"
+        "Or see where it stands from here:\n\n"
         f"  {curl} -H 'Prefer: wait=30' {case}/assessment\n\n"
         "Record the result of the advised test, then look again:\n\n"
         f"  {curl} -H 'Content-Type: application/json' -d '{event}' {case}/events\n"

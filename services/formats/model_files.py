@@ -7,9 +7,9 @@ from typing import Any
 from schemas.fields import load
 from schemas.model_files import ModelFileSchema
 from services.errors import InputError, TooLargeError, listed, quoted
+from services.formats.suffixes import SUFFIXES
 from services.formats.text import MOST_MODEL_BYTES, decode
 from services.reasoning.authoring.keyed import address
-from services.vocabulary import FORMATS
 
 # Named, not imported: a command on a JSON model should not wait for the other parsers to load.
 _READERS = {
@@ -22,20 +22,15 @@ _READERS = {
 }
 # XML names its own encoding, so these take bytes.
 _XML_READERS = {"xmlbif": "foreign.xmlbif", "xdsl": "foreign.genie"}
-_SUFFIXES = {
-    **{f".{name}": name for name in FORMATS},
-    **{".yml": "yaml", ".tsv": "csv", ".dnet": "dne", ".oobn": "net"},
-    **dict.fromkeys((".xml", ".bifxml", ".xbif"), "xmlbif"),
-}
 
 
 def format_of(path: Path) -> str:
-    if path.suffix.lower() not in _SUFFIXES:
+    if path.suffix.lower() not in SUFFIXES:
         raise InputError(
             f"Cannot tell the format of {quoted(path.name)}. "
-            f"Its name must end in one of {listed(_SUFFIXES, len(_SUFFIXES))}, or give --format."
+            f"Its name must end in one of {listed(SUFFIXES, len(SUFFIXES))}, or give --format."
         )
-    return _SUFFIXES[path.suffix.lower()]
+    return SUFFIXES[path.suffix.lower()]
 
 
 def read_document(content: bytes, file_format: str) -> dict[str, Any]:

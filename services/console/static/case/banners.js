@@ -1,0 +1,62 @@
+// What must be seen on every tab: lost contact, what-if mode, a conflict, a failure.
+
+import { button, changeDetector, fill, h } from "../lib/dom.js";
+import { empty, loading, notice, problem } from "../ui/notices.js";
+import { findingList, findingsOnScreen } from "./findings.js";
+
+function whatIf(live, tab) {
+  const text = tab.isOfRecord
+    ? "This tab shows the case as it is recorded, without what you are supposing."
+    : "Choose any result to see what it would do. The case is not changed, and others see none of this.";
+  const leave = button("Leave what-if", () => live.setWhatIf(false), { key: "leave what-if" });
+  return notice("supposed", "What-if mode: nothing is stored", h("p", text), leave);
+}
+
+function conflict(live) {
+  const { nodes } = live.assessment.conflict;
+  return notice(
+    "danger",
+    "These findings conflict",
+    h("p", "They cannot all hold under this model, so there are no probabilities. Correct or retract one of them."),
+    findingList(live, findingsOnScreen(live).filter((finding) => nodes.includes(finding.node)), "conflict"),
+  );
+}
+
+const failure = ({ error }) =>
+  notice("danger", "The assessment failed", h("p", error, " No finding is lost. It is tried again a few times, and after each new event."));
+
+const outOfTouch = ({ message }) =>
+  notice("danger", "This page is not live", h("p", message, " What it shows may be out of date. It keeps trying by itself."));
+
+export function banners(live) {
+  const element = h("div.stack.banners");
+  const hasChanged = changeDetector();
+  return {
+    element,
+    update(tab) {
+      const { trouble, whatIfTrouble, assessment, supposed } = live;
+      // A screen reader announces an alert each time that it is drawn.
+      if (!hasChanged(trouble?.message, whatIfTrouble, assessment, supposed, live.questionKey, tab.isOfRecord)) return;
+      fill(
+        element,
+        trouble && outOfTouch(trouble),
+        supposed && whatIf(live, tab),
+        whatIfTrouble && problem(whatIfTrouble, "The what-if could not be worked out", () => live.imagine()),
+        assessment?.status === "conflict" && conflict(live),
+        assessment?.status === "failed" && failure(assessment),
+      );
+    },
+  };
+}
+
+/** Stands in for anything that needs probabilities, while there are none. */
+export function whyNoFigures({ assessment }) {
+  if (!assessment) return loading("The case is being assessed. This appears by itself when that is done.");
+  const next = assessment.status === "conflict" ? "Resolve the conflict above to get them back." : "They come back when an assessment succeeds.";
+  return empty("There are no probabilities", next);
+}
+
+export function noFigures(live) {
+  const element = h("section.card");
+  return { element, update: () => fill(element, whyNoFigures(live)) };
+}

@@ -1,0 +1,78 @@
+// The lab's queue: across the open cases, the tests that best use its capacity.
+
+import { get, post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { amount, count, figure } from "../lib/format.js";
+import { loadOutline } from "../lib/outline.js";
+import { rememberQuery, withQuery } from "../lib/urls.js";
+import { usableModels } from "../models/usable.js";
+import { answer, fetched } from "../ui/answer.js";
+import { numberInput, query as queryForm, select, valuesOf } from "../ui/forms.js";
+import { figures, hint, pageHeading, table, terms } from "../ui/layout.js";
+import { empty } from "../ui/notices.js";
+import { paged } from "../ui/pager.js";
+import { caseName } from "./list.js";
+
+/** Add each row's case and its model's outline. */
+async function named(rows, options) {
+  const { items } = await get(withQuery("/v1/cases", { id: rows.map((row) => row.case) }), options);
+  return Promise.all(
+    rows.map(async (row) => {
+      const item = items.find(({ id }) => id === row.case);
+      const outline = item && (await loadOutline(item.model, item.revision));
+      return { ...row, item: item ?? { id: row.case }, outline };
+    }),
+  );
+}
+
+const CASE = ["Case", (row) => caseName(row.item)];
+
+function rowsOf(signal, what, rows, columns) {
+  const draw = (page, start) =>
+    fetched(signal, (options) => named(page, options), (found) => table(what, columns(start), found));
+  return paged(rows, { what, size: 20, draw });
+}
+
+function queue(signal, { items, skipped, cost, capacity, optimal }) {
+  const columns = (start) => [
+    ["Place", (_, index) => start + index + 1, "tight"],
+    CASE,
+    ["Tests", (row) => h("ul.plain", row.tests.map((test) => h("li", row.outline?.label(test) ?? test)))],
+    ["Priority", (row) => amount(row.priority), "number"],
+    ["Cost", (row) => amount(row.cost), "number"],
+    ["Expected gain", (row) => figure(row.expected_gain), "number"],
+  ];
+  const why = (row) => row.outline?.relabel(row.reason) ?? row.reason;
+  return [
+    figures(
+      "The queue",
+      terms([
+        ["Work for", count(items.length, "case")],
+        ["Capacity used", `${amount(cost)} of ${amount(capacity)}`],
+        ["Choice", optimal ? "The best possible" : "The best found"],
+      ]),
+      items.length
+        ? [hint("First come the cases that gain most for their cost, weighed by priority."), rowsOf(signal, "queued cases", items, columns)]
+        : empty("No test fits", "Raise the capacity, or choose another model. Only open cases count."),
+    ),
+    skipped.length > 0 && figures("Left out", rowsOf(signal, "cases left out", skipped, () => [CASE, ["Why", why]])),
+  ];
+}
+
+export default async function triagePage({ query, signal }) {
+  const models = (await usableModels(signal)).map(({ name }) => [name, name]);
+  const { element, show } = answer(signal, "Weighing the open cases…");
+  const ask = (values) => {
+    rememberQuery(values);
+    show(Symbol(), (options) => post("/v1/triage", values, options), (found) => queue(signal, found));
+  };
+  const fields = [
+    numberInput("Capacity", "capacity", { required: true, value: query.capacity }),
+    select("Model", "model", [["", "Any"], ...models], { value: query.model }),
+  ];
+  const form = queryForm(fields, "Work out the queue", ask);
+  if (query.capacity && form.checkValidity()) ask(valuesOf(form));
+  else element.append(empty("How much can the lab take on?", "Enter its capacity, in the same unit as the tests' costs."));
+  const heading = pageHeading("Lab triage", "The tests, across all open cases, that tell most within the lab's capacity.");
+  return { title: "Lab triage", element: [heading, h("section.card", form), element] };
+}

@@ -1,0 +1,19 @@
+// Addresses, with every inserted value escaped.
+
+/** A template tag: path`/v1/cases/${id}`. */
+export const path = (parts, ...values) => String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+
+/** Empty values are left out, and a list repeats its name. */
+export function withQuery(address, query) {
+  const pairs = Object.entries(query)
+    .flatMap(([name, value]) => [value].flat().map((each) => [name, each]))
+    .filter(([, value]) => value !== "" && value !== null && value !== undefined);
+  return pairs.length ? `${address}?${new URLSearchParams(pairs)}` : address;
+}
+
+/** Keep a page's filters in its address, so that Back and a reload find them. */
+export const rememberQuery = (query) =>
+  history.replaceState(null, "", withQuery(location.hash.split("?")[0] || "#/", query));
+
+export const SLUG = "[A-Za-z0-9_~\\-][A-Za-z0-9._~\\-]{0,127}";
+export const SLUG_HINT = "Letters, digits, - _ ~ and dots, with no spaces.";

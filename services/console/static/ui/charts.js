@@ -1,0 +1,43 @@
+// Charts. Chart.js paints text on a canvas, so no label is ever read as markup.
+
+import { h } from "../lib/dom.js";
+import "../vendor/chart/chart.umd.min.js";
+
+const { Chart } = globalThis;
+const pageStyle = getComputedStyle(document.body);
+Object.assign(Chart.defaults, { animation: false, maintainAspectRatio: false, color: pageStyle.color });
+Object.assign(Chart.defaults.font, { family: pageStyle.fontFamily, size: 12 });
+
+/** Each series differs in its dashes and its points, as well as its colour. */
+export const SERIES = [
+  ["#1d5fa8", [], "circle"],
+  ["#b4530a", [7, 4], "rect"],
+  ["#4b5563", [2, 3], "triangle"],
+  ["#0b7a66", [10, 3, 2, 3], "rectRot"],
+  ["#8a3a9c", [4, 4], "crossRot"],
+].map(([colour, borderDash, pointStyle]) => ({ borderColor: colour, backgroundColor: colour, borderDash, pointStyle }));
+
+export const shorten = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
+
+export const probabilityAxis = () => ({
+  min: 0,
+  max: 1,
+  ticks: { stepSize: 0.25, format: { style: "percent" } },
+  grid: { color: "#e6eaef" },
+});
+
+/** A chart that lasts until `signal` aborts. `draw` replaces what it shows. */
+export function chart(signal, description) {
+  const canvas = h("canvas", { role: "img", "aria-label": description });
+  const element = h("div.chart", canvas);
+  let drawn;
+  signal.addEventListener("abort", () => drawn?.destroy());
+  return {
+    element,
+    draw(height, configuration) {
+      element.style.height = `${height}px`;
+      drawn?.destroy();
+      drawn = new Chart(canvas, configuration);
+    },
+  };
+}

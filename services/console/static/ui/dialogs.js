@@ -1,0 +1,66 @@
+// Modal dialogs.
+
+import { button, h, refocus } from "../lib/dom.js";
+import { form } from "./forms.js";
+import { toast } from "./notices.js";
+
+const setAside = new Set();
+let dialogs = 0;
+
+/** `content` is given the function that closes the dialog. */
+function open(title, content) {
+  const opener = document.activeElement;
+  const id = `dialog-${++dialogs}`;
+  const element = h("dialog", { "aria-labelledby": id }, h("h2", { id }, title), content(() => element.close()));
+  element.addEventListener("close", () => {
+    if (setAside.has(element)) return;
+    element.remove();
+    if (!document.querySelector("dialog")) refocus(opener, document, document.querySelector("main"));
+  });
+  // While a request is out, Escape would hide whether it worked.
+  element.addEventListener("cancel", (event) => element.querySelector('[aria-busy="true"]') && event.preventDefault());
+  document.body.append(element);
+  element.showModal();
+  return element;
+}
+
+/** A form, which stays open until one of its actions works. An action may return words to show. */
+export function ask(title, fields, actions) {
+  const element = open(title, (close) => {
+    const thenClose = (act) => async (values) => {
+      const said = await act(values);
+      close();
+      if (typeof said === "string") toast(said);
+    };
+    const cancel = button("Cancel", () => element.querySelector('[aria-busy="true"]') || close());
+    return form(fields, actions.map(([label, act, kind]) => [label, thenClose(act), kind]), cancel);
+  });
+  return element;
+}
+
+export const tell = (title, ...body) =>
+  open(title, (close) => h("div.stack", body, h("div.actions", button("Close", close))));
+
+export function revealOnce(title, secret) {
+  const onfocus = (event) => event.target.select();
+  tell(
+    title,
+    h("p", "Copy it now, and keep it safe. It is not shown again."),
+    h("textarea.secret", { readonly: "", rows: 3, "aria-label": title, value: secret, onfocus }),
+  );
+}
+
+export function closeDialogs() {
+  for (const element of document.querySelectorAll("dialog[open]")) element.close();
+}
+
+/** When a sign-in ends, what was being typed waits until the same person is back. */
+export function setDialogsAside() {
+  for (const element of document.querySelectorAll("dialog[open]")) setAside.add(element);
+  closeDialogs();
+}
+
+export function bringDialogsBack() {
+  for (const element of setAside) element.showModal();
+  setAside.clear();
+}
