@@ -14,7 +14,7 @@ function advisedTest(live, entry) {
   const choose = mayChoose(live) && (live.supposed ? " Choose one to suppose it." : " Choose one to record it.");
   const order = () => updateTest(live, test, "ordered");
   return [
-    hint(`What each result would make of “${focusClaim(live)}”.`, choose),
+    hint(`What each result would make of “${focusClaim(live)}”, and the chance of that result.`, choose),
     h(
       "div.spread",
       outcomes(live, entry, "advice"),

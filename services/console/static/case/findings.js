@@ -31,13 +31,13 @@ export function findingList(live, findings, place) {
   const { outline } = live;
   const item = (finding) => {
     const { node, source, sender, exhibit, note, isSupposed } = finding;
-    const origin = [source && `said by ${outline.sourceLabel(source)}`, `from ${sender}`, exhibit && `exhibit ${exhibit}`, note];
+    const origin = [source && `source: ${outline.sourceLabel(source)}`, `from ${sender}`, exhibit && `exhibit ${exhibit}`, note];
     return h(
       "li",
       h(
         "div",
         `${outline.label(node)}: `,
-        h("strong", finding.state === null ? "left out" : resultText(outline, finding)),
+        h("strong", source && "reported ", finding.state === null ? "left out" : resultText(outline, finding)),
         h("small", isSupposed ? badge("Supposed", "supposed") : origin.filter(Boolean).join(" · ")),
       ),
       h("div.actions", findingActions(live, finding, place)),

@@ -18,7 +18,7 @@ const textOf = (item, line) =>
 function configuration(items, lines) {
   const dataset = (line, index) => ({
     ...SERIES[index],
-    label: shorten(line.label, 44),
+    label: shorten(line.label, 56),
     data: items.map((item) => posteriorOf(item, line)),
     pointRadius: items.length > 40 ? 2 : 4,
     borderWidth: 2,
@@ -63,7 +63,9 @@ export function historyCard(live, signal) {
     element.hidden = stored?.status !== "ok";
     if (element.hidden) return;
     const after = Math.max(0, stored.version - MOST_VERSIONS);
+    // In an order of their own, so that a line keeps its look when another overtakes it.
     const lines = contenders(outline, stored).slice(0, SERIES.length);
+    if (outline.isFramework) lines.sort((one, other) => one.label.localeCompare(other.label));
     const ask = (options) => get(`${live.address}/assessments?after=${after}&limit=${MOST_VERSIONS}`, options);
     show(`${stored.version} ${Boolean(live.supposed)}`, ask, ({ items }) => draw(items, lines, after));
   }

@@ -103,7 +103,7 @@ function tree(live, categories) {
 
   const whole = contents(categorise(outline.indicators, categories));
   const found = pager({ what: "indicators", size: 25, draw: (ids) => ids.map(row), none: empty("No indicators match", "Try fewer or other words.") });
-  const search = input("Search indicators", "", { type: "search", oninput: update });
+  const search = input("Search indicators", "", { type: "search", placeholder: "Search indicators", oninput: update });
   const body = h("div", whole(), found.element);
 
   function update() {

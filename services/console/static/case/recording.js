@@ -11,7 +11,8 @@ import { hint } from "../ui/layout.js";
 /** Whether choosing a result does anything: anyone may suppose one. */
 export const mayChoose = (live) => Boolean(live.supposed) || may("report");
 
-export const subject = (live, node) => h("p.subject", live.outline.label(node));
+/** It takes the focus, so that a tablet's keyboard does not rise over the buttons. */
+export const subject = (live, node) => h("p.subject", { tabindex: -1, autofocus: "" }, live.outline.label(node));
 
 const referenceTo = ({ event, sender }) => (sender === caller.principal ? { event } : { event, sender });
 

@@ -1,7 +1,7 @@
 // What sources have said of an indicator, and how reliable they are.
 
 import { may } from "../lib/caller.js";
-import { button, h } from "../lib/dom.js";
+import { button, changeDetector, h } from "../lib/dom.js";
 import { newEventId } from "../lib/events.js";
 import { percent } from "../lib/format.js";
 import { ask } from "../ui/dialogs.js";
@@ -31,13 +31,16 @@ function reliability({ states, positive }, required) {
 
 export function addReport(live, indicator) {
   const { outline } = live;
-  const [ratesId, reportId] = [newEventId(), newEventId()];
+  const [reportId, ratesDiffer] = [newEventId(), changeDetector()];
+  let ratesId;
   const known = [...new Set([...outline.sources.keys(), ...live.reports.map((report) => report.source)])];
   const rates = reliability(outline.nodes.get(indicator), false);
 
   async function send(values) {
     const source = known.find((id) => outline.sourceLabel(id) === values.source) ?? values.source;
     const given = rates.read(values);
+    // The rates may have been stored by a try whose report was then refused.
+    if (ratesDiffer(source, JSON.stringify(given))) ratesId = newEventId();
     if (given) await live.send({ id: ratesId, type: "source.updated", data: { source, indicator, ...given } });
     try {
       await live.send({ id: reportId, type: "source.reported", data: { source, indicator, state: values.state, note: values.note } });

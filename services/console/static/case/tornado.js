@@ -32,6 +32,8 @@ function configuration(rows, focus, now) {
   };
   // Both results can move the hypothesis the same way, and one bar must not then hide the other.
   const overlap = rows.some((row) => (row.positive[focus] - now) * (row.negative[focus] - now) > 1e-12);
+  const ends = [now, ...rows.flatMap((row) => [row.positive[focus], row.negative[focus]])];
+  const range = [Math.max(0, Math.ceil(Math.min(...ends) * 20) - 1) / 20, Math.min(20, Math.floor(Math.max(...ends) * 20) + 1) / 20];
   return {
     type: "bar",
     data: { labels: rows.map((row) => shorten(row.label, 44)), datasets: SIDES.map(dataset) },
@@ -39,7 +41,7 @@ function configuration(rows, focus, now) {
       indexAxis: "y",
       grouped: overlap,
       interaction: { mode: "index", axis: "y", intersect: false },
-      scales: { x: probabilityAxis(), y: { grid: { display: false }, ticks: { autoSkip: false } } },
+      scales: { x: probabilityAxis(...range), y: { grid: { display: false }, ticks: { autoSkip: false } } },
       plugins: { legend: { position: "bottom", onClick: null }, tooltip: { callbacks } },
     },
   };

@@ -26,8 +26,8 @@ function weightsTable(outline, { weights, likelihood_ratio: { propositions } }) 
   const [first, second] = propositions.map(outline.stateLabel);
   const finding = ({ node, result, source }) => [
     `${outline.label(node)}: `,
-    h("strong", resultText(outline, typeof result === "string" ? { state: result } : { likelihood: result })),
-    source && h("small", `said by ${outline.sourceLabel(source)}`),
+    h("strong", source ? "a report" : resultText(outline, typeof result === "string" ? { state: result } : { likelihood: result })),
+    source && h("small", `source: ${outline.sourceLabel(source)}`),
   ];
   const swing = ({ log10_ratio_change: change }) => h("span.swing", bar(Math.abs(change) / most / 2, 0.5 + Math.min(change, 0) / most / 2));
   const points = ({ posterior_change: { [propositions[0]]: change } }) =>

@@ -25,8 +25,8 @@ function leadingHypothesis({ standing: { status, leading, conflict } }) {
   if (status === "pending") return badge("Being recomputed", "warning");
   if (status === "failed") return badge("Assessment failed", "danger");
   const { label, state, state_label, posterior, tied } = leading;
-  const share = h("span.share", bar(posterior[state]), h("strong", chance(posterior, state)), h("span", state_label, tied && " (tied)"));
-  return [label, share];
+  const share = h("span.share", bar(posterior[state]), chance(posterior, state), tied && badge("Tied"));
+  return [`${label}: `, h("strong", state_label), share];
 }
 
 function nextStep({ standing: { advice } }) {
@@ -35,7 +35,7 @@ function nextStep({ standing: { advice } }) {
 }
 
 const COLUMNS = [
-  ["Case", caseName],
+  ["Case", caseName, "fifth"],
   ["Leading hypothesis", leadingHypothesis],
   ["Next test", nextStep],
   ["Model", (item) => item.model, "minor"],
@@ -45,9 +45,18 @@ const COLUMNS = [
 export default async function casesPage({ query, signal }) {
   const models = await usableModels(signal);
   const choice = (label, name, options) => select(label, name, [["", "Any"], ...options], { value: query[name] });
+  const asOf = h("span.hint");
+  const refresh = () => signal.aborted || document.hidden || list.reload();
+  let timer;
+  document.addEventListener("visibilitychange", refresh, { signal });
   const list = listing(signal, {
     what: "cases",
-    draw: (items) => table("Cases", COLUMNS, items),
+    draw(items) {
+      asOf.textContent = `As of ${time(Date.now())}`;
+      clearTimeout(timer);
+      if (items.some(({ standing }) => standing.status === "pending")) timer = setTimeout(refresh, 3000);
+      return table("Cases", COLUMNS, items);
+    },
     none: () =>
       Object.values(valuesOf(search)).some(Boolean)
         ? empty("No cases match", "Change the search or the filters.")
@@ -72,6 +81,6 @@ export default async function casesPage({ query, signal }) {
   const open = may("manage_cases") && button("New case", () => openCase(models), { class: "primary" });
   return {
     title: "Cases",
-    element: [pageHeading("Cases", null, button("Refresh", list.reload), open), h("section.card", search, list.element)],
+    element: [pageHeading("Cases", null, asOf, button("Refresh", list.reload), open), h("section.card", search, list.element)],
   };
 }

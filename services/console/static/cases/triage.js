@@ -2,7 +2,7 @@
 
 import { get, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { amount, count, figure } from "../lib/format.js";
+import { amount, count, figure, time } from "../lib/format.js";
 import { loadOutline } from "../lib/outline.js";
 import { rememberQuery, withQuery } from "../lib/urls.js";
 import { usableModels } from "../models/usable.js";
@@ -37,7 +37,7 @@ function queue(signal, { items, skipped, cost, capacity, optimal }) {
   const columns = (start) => [
     ["Place", (_, index) => start + index + 1, "tight"],
     CASE,
-    ["Tests", (row) => h("ul.plain", row.tests.map((test) => h("li", row.outline?.label(test) ?? test)))],
+    ["Tests", (row) => h("ul.bullets", row.tests.map((test) => h("li", row.outline?.label(test) ?? test)))],
     ["Priority", (row) => amount(row.priority), "number"],
     ["Cost", (row) => amount(row.cost), "number"],
     ["Expected gain", (row) => figure(row.expected_gain), "number"],
@@ -49,6 +49,7 @@ function queue(signal, { items, skipped, cost, capacity, optimal }) {
       terms([
         ["Work for", count(items.length, "case")],
         ["Capacity used", `${amount(cost)} of ${amount(capacity)}`],
+        ["As of", time(Date.now())],
         ["Choice", optimal ? "The best possible" : "The best found"],
       ]),
       items.length

@@ -3,7 +3,7 @@
 const PASSING = [0, 429, 502, 503, 504];
 const LONGEST_PAUSE = 15;
 
-export const connection = { csrfToken: null, onSignedOut: () => {} };
+export const connection = { csrfToken: null, onSignedOut: () => {}, renewToken: async () => false };
 
 export class Problem extends Error {
   constructor(status, body = {}, retryAfter = 0) {
@@ -51,7 +51,10 @@ async function attempt(method, address, { body, headers, signal, timeout = 120 }
     throw new Problem(0, { detail: "The service cannot be reached." });
   }
   if (response.ok) return { response, content };
-  if (response.status === 401 && !headers?.Authorization) connection.onSignedOut();
+  if (response.status === 401 && !headers?.Authorization) {
+    connection.onSignedOut();
+    throw new Problem(401, { detail: "Your sign-in had ended. Once you are signed in, try again." });
+  }
   throw new Problem(response.status, content, retryAfter(response));
 }
 
@@ -62,6 +65,7 @@ async function persist(method, address, options) {
     try {
       return await attempt(method, address, options);
     } catch (error) {
+      if (error.status === 403 && method !== "GET" && (await connection.renewToken())) continue;
       const mayRepeat = once ? error.status === 429 : error.isPassing;
       if (!mayRepeat || tried >= tries || error.retryAfter > LONGEST_PAUSE) throw error;
       await pause(error.retryAfter || tried / 2, signal);

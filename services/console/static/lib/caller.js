@@ -19,6 +19,14 @@ export async function identify() {
   connection.csrfToken = caller?.csrf_token;
 }
 
+/** Signing in again in another tab changes the token. Another person's is never taken up. */
+connection.renewToken = async () => {
+  const found = await get("/v1/me");
+  const isRenewed = isSamePerson(found, caller) && found.csrf_token !== connection.csrfToken;
+  if (isRenewed) connection.csrfToken = found.csrf_token;
+  return isRenewed;
+};
+
 export const holderOf = (key) => get("/v1/me", bearer(key));
 
 export async function signIn(key) {

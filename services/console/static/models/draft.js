@@ -117,6 +117,10 @@ export class Draft {
     // A model that lists its tests would otherwise never rank a new indicator.
     const added = this.document.tests ? [...this.indicators.keys()].filter((id) => !this.base.indicators.has(id)) : [];
     const tests = orNothing(Object.fromEntries(added.map((id) => [id, {}])));
-    return orNothing(Object.fromEntries([...sections, ["tests", tests]].filter(([, patch]) => patch)));
+    const weighed = [this.document.hypothesis ?? []].flat();
+    const kept = weighed.filter((id) => this.hypotheses.has(id) || !this.base.hypotheses.has(id));
+    const hypothesis = kept.length === weighed.length ? undefined : kept.length ? kept : null;
+    const parts = [...sections, ["tests", tests], ["hypothesis", hypothesis]];
+    return orNothing(Object.fromEntries(parts.filter(([, patch]) => patch !== undefined)));
   }
 }

@@ -106,6 +106,8 @@ export function matrixTab({ model, outline, reload }) {
       !readOnly && h("div.actions", state, button("Add a hypothesis", () => edit("hypotheses")), button("Add an indicator", () => edit("indicators"))),
     ),
     hint(readOnly ? "A modeller can change these." : "Type 0.3, 30%, 1 in 200, or a word such as “unlikely”. Leave a pair empty for no link. Choose a name to edit or remove it."),
+    draft.revision !== model.revision &&
+      notice("info", `You are editing from revision ${draft.revision}`, h("p", "What has changed since is not shown, but is kept when you store yours.")),
     repeats > 0 && notice("info", `The entries of ${count(repeats, "repeated group")} are not shown`, h("p", "To change them, download the model, edit the file and upload it.")),
     h("datalist", { id: "scale" }, scale.map((value) => h("option", { value }))),
     h("div.choosers", pagers.indicators.element, pagers.hypotheses.element),

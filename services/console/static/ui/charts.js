@@ -19,10 +19,11 @@ export const SERIES = [
 
 export const shorten = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
 
-export const probabilityAxis = () => ({
-  min: 0,
-  max: 1,
-  ticks: { stepSize: 0.25, format: { style: "percent" } },
+/** Its ends must be multiples of 5%, so that no tick is rounded. */
+export const probabilityAxis = (min = 0, max = 1) => ({
+  min,
+  max,
+  ticks: { stepSize: min === 0 && max === 1 ? 0.25 : 0.05, callback: (tick) => `${Math.round(tick * 100)}%` },
   grid: { color: "#e6eaef" },
 });
 

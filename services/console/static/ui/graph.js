@@ -7,8 +7,8 @@ import { input } from "./forms.js";
 import { bar, hint } from "./layout.js";
 import { matches } from "./pager.js";
 
-const [MOST_NODES, MOST_ARCS, MOST_STATES] = [40, 120, 4];
-const [WIDTH, HEADING, LINE] = [250, 60, 19];
+const [MOST_NODES, MOST_ARCS, MOST_STATES] = [40, 120, 3];
+const [WIDTH, PLAIN_HEIGHT, HEIGHT_WITH_BELIEFS] = [320, 46, 72];
 
 function neighbourhood(outline, centre) {
   if (outline.nodes.size <= MOST_NODES) return new Set(outline.nodes.keys());
@@ -23,23 +23,28 @@ function neighbourhood(outline, centre) {
 
 /** Nodes go by their place, since the layout keeps its own names among the ids. */
 function arrange(outline, ids, hasBeliefs) {
-  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 10, ranksep: 90, marginx: 8, marginy: 8 });
+  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 8, edgesep: 6, ranksep: 80, marginx: 16, marginy: 16 });
   const places = new Map(ids.map((id, place) => [id, `n${place}`]));
-  for (const [id, place] of places) {
-    const lines = hasBeliefs ? Math.min(outline.states(id).length, MOST_STATES) : 0;
-    graph.setNode(place, { width: WIDTH, height: HEADING + LINE * lines + 8 });
-  }
+  for (const place of places.values()) graph.setNode(place, { width: WIDTH, height: hasBeliefs ? HEIGHT_WITH_BELIEFS : PLAIN_HEIGHT });
   const arcs = ids.flatMap((id) => outline.nodes.get(id).parents.filter(places.has, places).map((parent) => [parent, id]));
   for (const [from, to] of arcs.slice(0, MOST_ARCS)) graph.setEdge(places.get(from), places.get(to), {});
   layout(graph);
-  return { size: graph.graph(), box: (id) => graph.node(places.get(id)), arcs };
+  const box = (id) => graph.node(places.get(id));
+  const bends = (from, to) => graph.edge(places.get(from), places.get(to))?.points.slice(1, -1) ?? [];
+  return { size: graph.graph(), box, arrows: arcs.map(([from, to]) => arrow(box(from), box(to), bends(from, to))) };
 }
 
-function arrow(from, to) {
-  const [x1, x2] = [from.x + WIDTH / 2, to.x - WIDTH / 2];
-  const middle = (x1 + x2) / 2;
-  const curve = `M${x1} ${from.y}C${middle} ${from.y} ${middle} ${to.y} ${x2 - 6} ${to.y}`;
-  return svg("path", { d: `${curve}H${x2}m-7 -4l7 4l-7 4` });
+/** Every second bend is a gap that the layout left in a column of nodes, for the arrow to pass. */
+function arrow(from, to, bends) {
+  let [x, y] = [from.x + WIDTH / 2, from.y];
+  let d = `M${x} ${y}`;
+  for (const stop of [...bends.filter((_, index) => index % 2), to]) {
+    const [left, middle] = [stop.x - WIDTH / 2, (x + stop.x - WIDTH / 2) / 2];
+    const end = stop === to ? left : left + WIDTH;
+    d += `C${middle} ${y} ${middle} ${stop.y} ${left - 6} ${stop.y}H${end}`;
+    [x, y] = [end, stop.y];
+  }
+  return svg("path", { d: `${d}m-7 -4l7 4l-7 4` });
 }
 
 function beliefLines(outline, id, belief) {
@@ -47,7 +52,7 @@ function beliefLines(outline, id, belief) {
   const likeliest = states.toSorted((one, other) => belief[other] - belief[one]).slice(0, MOST_STATES);
   return states
     .filter((state) => likeliest.includes(state))
-    .map((state) => h("span.belief", h("span", outline.stateLabel(state)), bar(belief[state]), h("span", chance(belief, state))));
+    .map((state) => h("span.belief", h("span", outline.stateLabel(state)), " ", h("strong", chance(belief, state)), bar(belief[state])));
 }
 
 /** `show` takes the outline, each node's `role`, and any `beliefs`. */
@@ -69,7 +74,7 @@ export function graphView(firstCentre) {
     if (!outline.nodes.has(centre)) centre = outline.candidates[0];
     const ids = [...neighbourhood(outline, centre)];
     const isPart = ids.length < outline.nodes.size;
-    const { size, box, arcs } = arrange(outline, ids, Boolean(beliefs));
+    const { size, box, arrows } = arrange(outline, ids, Boolean(beliefs));
     const node = (id) => {
       const [{ x, y, height }, [kind, said]] = [box(id), role(id)];
       const parents = outline.nodes.get(id).parents.filter((each) => ids.includes(each)).map(outline.label);
@@ -80,16 +85,16 @@ export function graphView(firstCentre) {
         { class: kind, style, key: `node ${id}`, title: outline.label(id), onclick: isPart ? () => centreOn(id) : null },
         h("span.role", said, cut),
         h("span.name", outline.label(id)),
-        beliefs && beliefLines(outline, id, beliefs[id]),
+        beliefs && h("span.beliefs", beliefLines(outline, id, beliefs[id])),
         parents.length > 0 && h("span.unseen", `Depends on ${parents.join("; ")}.`),
       );
     };
-    const arrows = arcs.map(([from, to]) => arrow(box(from), box(to)));
     const style = { width: `${size.width}px`, height: `${size.height}px` };
     const isMoved = picture.dataset.centre !== centre;
     fill(picture, h("div", { style }, svg("svg", { width: size.width, height: size.height, "aria-hidden": "true" }, arrows), ids.map(node)));
     picture.dataset.centre = centre;
     if (isMoved) requestAnimationFrame(() => picture.scrollTo(box(centre).x - picture.clientWidth / 2, box(centre).y - picture.clientHeight / 2));
+    picture.classList.toggle("part", isPart);
     finder.hidden = !isPart;
     fill(note, isPart && hint(`${ids.length} of ${amount(outline.nodes.size)} nodes, around “${outline.label(centre)}”. Choose a node to move there.`));
   }

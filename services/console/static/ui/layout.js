@@ -12,7 +12,7 @@ export const hint = (...text) => h("p.hint", text);
 export const pageHeading = (title, details, ...actions) =>
   h("div.page-heading", h("div", h("h1", title), details && h("p.details", details)), h("div.actions", actions));
 
-export const link = (href, ...text) => h("a", { href }, text);
+export const link = (href, ...text) => h("a", { href, key: href }, text);
 
 /** Each column is [heading, what to show of a row, class]. The first names the row. */
 export function table(caption, columns, rows) {

@@ -29,7 +29,7 @@ export function pager({ what, size, draw = () => null, onPage, text, none = null
     wanted = event.target.value;
     go(0);
   };
-  const search = text && input(`Search ${what}`, "", { type: "search", oninput });
+  const search = text && input(`Search ${what}`, "", { type: "search", placeholder: `Search ${what}`, oninput });
 
   function redraw() {
     const found = wanted ? items.filter((item) => matches(text(item), wanted)) : items;
