@@ -3,6 +3,7 @@
 from typing import Any
 
 from marshmallow import Schema, fields, validate
+from webargs.fields import DelimitedList
 
 from schemas.cases import STANDINGS
 from schemas.events import DATA_SCHEMAS
@@ -24,11 +25,10 @@ class CaseFilterSchema(PagingSchema):
     status = choice(*CASE_STATUSES)
     model = Slug()
     reference = Text(255)
-    ids = fields.List(
+    ids = DelimitedList(
         Slug(),
-        data_key="id",
         validate=validate.Length(max=100),
-        metadata={"description": "Only these cases. Repeat it for each."},
+        metadata={"description": "Only these cases, separated by commas."},
     )
     assessment = choice(
         *STANDINGS, metadata={"description": "A page may then be short, and still have a `next`."}

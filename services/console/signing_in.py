@@ -31,23 +31,21 @@ def sign_in_with_key() -> Response:
 
 @blueprint.post("/sign-out")
 def sign_out() -> Response:
+    response = Response(status=204)
     if secret := cookies.SIGN_IN.get():
         cookies.refuse_forgery(secret)
-    _end_any_sign_in()
-    response = Response(status=204)
-    if secret:
+        sign_ins.end(runtime().database, runtime().cache, secret)
         cookies.SIGN_IN.clear(response)
     return response
 
 
-def _end_any_sign_in() -> None:
-    if secret := cookies.SIGN_IN.get():
-        sign_ins.end(runtime().database, runtime().cache, secret)
-
-
 def _signed_in(caller: Caller, response: Response) -> Response:
-    _end_any_sign_in()
-    cookies.SIGN_IN.set(response, sign_ins.begin(runtime().database, caller))
+    database = runtime().database
+    if secret := cookies.SIGN_IN.get():
+        if sign_ins.authenticate(database, secret) == caller:
+            return response  # Replacing it would sign out the browser's other tabs.
+        sign_ins.end(database, runtime().cache, secret)
+    cookies.SIGN_IN.set(response, sign_ins.begin(database, caller))
     return response
 
 

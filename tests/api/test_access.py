@@ -4,6 +4,7 @@ import pytest
 
 from services.vocabulary import ROLES
 from tests.service import Client
+from tests.signed_in import SignedIn
 from tests.support import example
 
 READERS = {"viewer", "analyst", "modeller", "admin"}
@@ -33,6 +34,8 @@ ROUTES = {
     "derive_framework": ({}, READERS),
     "compare_models": ({"framework": "f"}, READERS),
     **dict.fromkeys(("plan_sequence", "plan_tree", "plan_batch", "explain"), ({}, READERS)),
+    "ask_beliefs": ({}, READERS),
+    "get_caller": (None, set(ROLES)),
     "triage": ({"capacity": 5}, READERS),
     "cancel_job": (None, READERS),
     "get_upload": (None, MODELLERS),
@@ -86,13 +89,26 @@ def test_every_route_needs_a_key(routes, service):
         assert service.app.test_client().open(path, method=method).status_code == 401
 
 
-@pytest.mark.parametrize("role", ROLES)
-def test_every_route_admits_exactly_its_roles(routes, service, role):
-    client = service.client(role, principal="office")
+@pytest.mark.parametrize(
+    ("role", "by"),
+    [*((role, Client) for role in ROLES), ("reporter", SignedIn), ("admin", SignedIn)],
+)
+def test_every_route_admits_exactly_its_roles(routes, service, role, by):
+    client = by(service.app, service.client(role, principal="office").key)
     for _, method, path, body, roles in routes:
         with client.call(method, path, body) as response:
             status = response.status_code
         assert status < 300 if role in roles else status == 403, (method, path, status)
+
+
+def test_no_route_changes_anything_for_a_cookie_without_its_csrf_token(routes, admin, service):
+    browser, other = SignedIn(service.app, admin.key), SignedIn(service.app, admin.key)
+    before = service.rows()
+    for _, method, path, body, _ in routes:
+        browser.call(method, path, body, 403, {"Sec-Fetch-Site": "same-site"})
+        for token in ("", "\xe9", other.csrf_token) if method != "GET" else ():
+            browser.call(method, path, body, 403, {"X-CSRF-Token": token})
+    assert service.rows() == before
 
 
 def check_that_c1_is_out_of_reach(client, routes):
@@ -109,7 +125,7 @@ def test_no_route_shows_or_changes_what_another_agency_has(routes, service):
     for rule, method, path, body, _ in routes:
         if rule.arguments and method != "PUT" and "merge" not in path:
             outsider.call(method, path, body, 404)
-        elif method == "GET" and path != "/v1/keys":
+        elif method == "GET" and path not in ("/v1/keys", "/v1/me"):
             assert outsider.get(path).json["items"] == []
     assert [key["id"] for key in outsider.get("/v1/keys").json["items"]] == [outsider.key["id"]]
     assert "'m'?" not in outsider.open(expect=422, model="mm")["detail"]

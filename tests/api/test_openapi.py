@@ -24,6 +24,10 @@ def test_the_document_is_valid_and_describes_what_is_served(admin, service):
         "Assessment": "/v1/cases/c1/assessment",
         "Case": "/v1/cases/c1",
         "Feed": "/v1/changes",
+        "ListedCasePage": "/v1/cases",
+        "Caller": "/v1/me",
+        "Outline": "/v1/models/m/revisions/1/outline",
+        "Check": "/v1/models/m/revisions/1/check",
     }.items():
         schema = {**document, "$ref": f"#/components/schemas/{name}"}
         jsonschema.validate(admin.get(path).json, schema)
@@ -75,7 +79,7 @@ def test_schemathesis_finds_no_server_error_and_no_breach_of_the_document(admin,
 
 def test_the_docs_page_and_the_probes_need_no_key_and_nothing_from_elsewhere(service):
     client = service.app.test_client()
-    page = client.get("/", follow_redirects=True).text
+    page = client.get("/docs", follow_redirects=True).text
     assets = re.findall(r'(?:src|href)="([^"]+)"', page)
     assert len(assets) > 3
     assert '"validatorUrl": null' in page

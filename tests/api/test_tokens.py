@@ -1,61 +1,30 @@
-import json
 import time
 from dataclasses import replace
 
-import jwt
 import pytest
-import trustme
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from services.notifications import outbox
-from services.settings import Oidc
-from tests.receivers import Receiver
+from tests.provider import Provider
 from tests.service import Client
-
-KEY = ec.generate_private_key(ec.SECP256R1())
 
 
 @pytest.fixture
 def provider(tmp_path):
-    authority = trustme.CA()
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    with Receiver(authority.issue_cert("127.0.0.1")) as server:
-        server.issuer = f"https://127.0.0.1:{server.port}"
-        public = jwt.algorithms.ECAlgorithm.to_jwk(KEY.public_key(), as_dict=True) | {"kid": "one"}
-        pages = {
-            "/.well-known/openid-configuration": {
-                "issuer": server.issuer,
-                "jwks_uri": f"{server.issuer}/keys",
-            },
-            "/keys": {"keys": [public]},
-        }
-        server.respond = lambda request: request.answer(
-            200, body=json.dumps(pages[request.path]).encode()
-        )
+    with Provider(tmp_path) as server:
         yield server
 
 
 @pytest.fixture
-def settings(settings, provider, tmp_path):
-    roles = {"Detectives": "analyst", "Staff": "viewer", "Lab": "reporter"}
-    oidc = Oidc(provider.issuer, "weighbridge", roles, "realm.groups", agency_claim="force")
-    return replace(settings, oidc=oidc, ca_file=tmp_path / "ca.pem")
+def settings(settings, provider):
+    return replace(settings, oidc=provider.oidc, ca_file=provider.ca_file)
 
 
 @pytest.fixture
 def holder(service, provider):
-    def holder(groups=("Staff",), key=KEY, algorithm="ES256", **changes):
-        claims = {"iss": provider.issuer, "aud": "weighbridge", "sub": "u1", "force": "north"}
-        claims |= {
-            "iat": time.time(),
-            "exp": time.time() + 60,
-            "realm": {"groups": groups},
-            **changes,
-        }
-        claims = {name: value for name, value in claims.items() if value is not None}
-        return Client(service.app, {"key": jwt.encode(claims, key, algorithm, {"kid": "one"})})
-
-    return holder
+    return lambda *groups, **changes: Client(
+        service.app, {"key": provider.token(*groups, **changes)}
+    )
 
 
 def test_a_token_is_mapped_to_its_agency_role_and_principal(admin, holder, provider):

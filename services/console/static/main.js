@@ -61,6 +61,11 @@ connection.onSignedOut = () => {
   askToSignIn(notice("info", "Your sign-in has ended", h("p", "Sign in again to carry on.")));
 };
 document.getElementById("skip").addEventListener("click", () => document.querySelector("main").focus());
+document.addEventListener("visibilitychange", async () => {
+  if (document.hidden || isSignedIn || !firstCaller) return;
+  // They may have signed in again in another tab. If that cannot be learnt, the form is still here.
+  if (await identify().then(() => caller, () => null)) enter();
+});
 addEventListener("hashchange", navigate);
 returnFromProvider();
 navigate();

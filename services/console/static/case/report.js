@@ -13,7 +13,7 @@ export function reportTab(live, signal) {
   const { element, show } = answer(signal, "Writing the report…");
 
   function addressOf(file) {
-    const withhold = facts.FREE_TEXT.filter((field) => valuesOf(choices)[field]).join();
+    const withhold = facts.FREE_TEXT.filter((field) => valuesOf(choices)[field]);
     return withQuery(`${live.address}/${file}`, { version: live.details.version, withhold });
   }
 

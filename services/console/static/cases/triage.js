@@ -15,7 +15,7 @@ import { caseName } from "./list.js";
 
 /** Add each row's case and its model's outline. */
 async function named(rows, options) {
-  const { items } = await get(withQuery("/v1/cases", { id: rows.map((row) => row.case) }), options);
+  const { items } = await get(withQuery("/v1/cases", { ids: rows.map((row) => row.case) }), options);
   return Promise.all(
     rows.map(async (row) => {
       const item = items.find(({ id }) => id === row.case);

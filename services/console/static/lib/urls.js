@@ -3,11 +3,9 @@
 /** A template tag: path`/v1/cases/${id}`. */
 export const path = (parts, ...values) => String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 
-/** Empty values are left out, and a list repeats its name. */
+/** Empty values are left out, and a list is joined by commas. */
 export function withQuery(address, query) {
-  const pairs = Object.entries(query)
-    .flatMap(([name, value]) => [value].flat().map((each) => [name, each]))
-    .filter(([, value]) => value !== "" && value !== null && value !== undefined);
+  const pairs = Object.entries(query).filter(([, value]) => String(value ?? "") !== "");
   return pairs.length ? `${address}?${new URLSearchParams(pairs)}` : address;
 }
 

@@ -18,6 +18,9 @@ import { placeOf, saveDraft } from "./saving.js";
 const drafts = new Map();
 addEventListener("beforeunload", (event) => [...drafts.values()].some((draft) => draft.patch) && event.preventDefault());
 
+// Paging says that there are more hypotheses; a tablet's hidden scroll bar would not.
+const columnsThatFit = () => Math.min(4, Math.max(1, Math.floor((innerWidth - 260) / 250)));
+
 export function matrixTab({ model, outline, reload }) {
   const draft = drafts.get(model.name)?.patch ? drafts.get(model.name) : new Draft(model, outline);
   drafts.set(model.name, draft);
@@ -34,7 +37,7 @@ export function matrixTab({ model, outline, reload }) {
   }
 
   const pagers = {
-    hypotheses: chooser("hypotheses", 4, draft.label),
+    hypotheses: chooser("hypotheses", columnsThatFit(), draft.label),
     indicators: chooser("indicators", 20, (id) => `${draft.label(id)} ${draft.indicators.get(id).category ?? ""}`),
   };
   const idsOf = (section) => (section === "hypotheses" ? draft.columns : [...draft.indicators.keys()]);

@@ -8,7 +8,7 @@ import { bar, hint } from "./layout.js";
 import { matches } from "./pager.js";
 
 const [MOST_NODES, MOST_ARCS, MOST_STATES] = [40, 120, 3];
-const [WIDTH, PLAIN_HEIGHT, HEIGHT_WITH_BELIEFS] = [320, 46, 72];
+const [WIDTH, PLAIN_HEIGHT, HEIGHT_WITH_BELIEFS] = [340, 46, 72];
 
 function neighbourhood(outline, centre) {
   if (outline.nodes.size <= MOST_NODES) return new Set(outline.nodes.keys());
@@ -23,7 +23,7 @@ function neighbourhood(outline, centre) {
 
 /** Nodes go by their place, since the layout keeps its own names among the ids. */
 function arrange(outline, ids, hasBeliefs) {
-  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 8, edgesep: 6, ranksep: 80, marginx: 16, marginy: 16 });
+  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 8, edgesep: 6, ranksep: 70, marginx: 16, marginy: 16 });
   const places = new Map(ids.map((id, place) => [id, `n${place}`]));
   for (const place of places.values()) graph.setNode(place, { width: WIDTH, height: hasBeliefs ? HEIGHT_WITH_BELIEFS : PLAIN_HEIGHT });
   const arcs = ids.flatMap((id) => outline.nodes.get(id).parents.filter(places.has, places).map((parent) => [parent, id]));

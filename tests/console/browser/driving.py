@@ -1,0 +1,99 @@
+"""The console in a browser, as a user meets it."""
+
+import secrets
+
+from playwright.sync_api import expect
+
+from tests.stack.running import WAIT
+from tests.support import EXAMPLES, ROOT
+
+AXE = ROOT / "tests/console/vendor/axe/axe.min.js"
+_VIOLATIONS = """async () => {
+    const {violations} = await axe.run({iframes: false, resultTypes: ["violations"]});
+    return violations.map(({id, nodes}) => [id, nodes[0].html, nodes[0].failureSummary]);
+}"""
+
+
+def unique(stem):
+    return f"{stem}-{secrets.token_hex(3)}"
+
+
+class Console:
+    def __init__(self, page, stack):
+        self.page, self.stack, self.http = page, stack, stack.http
+        self.dialog = page.get_by_role("dialog")
+        self.status = page.locator(".currency")
+
+    def new_key(self, role):
+        return self.http.post("/v1/keys", json={"role": role}).raise_for_status().json()
+
+    def new_model(self, document="car-accident"):
+        name = unique("model")
+        is_example = isinstance(document, str)
+        body = (
+            {"content": (EXAMPLES / f"{document}.yaml").read_text()}
+            if is_example
+            else {"json": document}
+        )
+        path = f"/v1/models/{name}?format={'yaml' if is_example else 'json'}"
+        self.http.put(path, headers=WAIT, **body).raise_for_status()
+        return name
+
+    def new_case(self, model="file-sharing", **fields):
+        case = unique("case")
+        self.http.post("/v1/cases", json={"id": case, "model": model, **fields}).raise_for_status()
+        return case
+
+    def post_finding(self, case, node, state, **data):
+        return self.stack.send(
+            case, unique("lab"), "finding.recorded", node=node, state=state, **data
+        )
+
+    def read(self, path):
+        return self.http.get(f"/v1{path}", headers=WAIT).raise_for_status().json()
+
+    def sign_in(self, path, key=None):
+        self.page.goto(f"/#{path}?key={key or self.stack.key}")
+        expect(self.button("Sign out")).to_be_visible()
+
+    def go(self, path):
+        """Wait until the page that was there has gone, and the new one is complete."""
+        before = self.page.locator("main .card").last.element_handle()
+        self.page.goto(f"/#{path}")
+        before.wait_for_element_state("hidden")
+        self.settle()
+
+    def settle(self):
+        expect(self.page.locator("main h1")).to_be_visible()
+        expect(self.page.locator(".loading:visible, .stale")).to_have_count(0)
+
+    def tab(self, name):
+        link = self.page.locator(".tabs").get_by_role("link", name=name)
+        link.click()
+        expect(link).to_have_attribute("aria-current", "page")
+        self.settle()
+
+    def button(self, name, within=None):
+        return (within or self.page).get_by_role("button", name=name)
+
+    def card(self, title):
+        return self.page.locator(
+            ".card", has=self.page.get_by_role("heading", name=title, exact=True)
+        )
+
+    def submit(self, name, **fields):
+        """Fill in the dialog, by the first words of its labels, and see it close."""
+        for label, text in fields.items():
+            self.dialog.get_by_label(label.replace("_", " ")).first.fill(text)
+        self.button(name, self.dialog).click()
+        expect(self.dialog).to_have_count(0)
+
+    def at_version(self, version):
+        expect(self.status).to_contain_text(f"Live · version {version}")
+
+    def check_accessibility(self):
+        """Any violation fails, not only a serious one. Nothing may stick out sideways either."""
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(AXE.read_text())
+        assert self.page.evaluate(_VIOLATIONS) == [], self.page.url
+        assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")

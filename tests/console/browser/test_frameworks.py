@@ -1,0 +1,154 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.console.browser.driving import unique
+from tests.support import EXAMPLES
+
+SKID, SPEEDING = "Skid marks beyond the curve", "The accident was caused by speeding"
+
+
+def cell(console, indicator, hypothesis, state):
+    return console.page.get_by_label(f"{indicator}, if {hypothesis} is {state}", exact=True)
+
+
+def stored(console, model):
+    expect(console.page.get_by_text("All stored")).to_be_visible()
+    document = console.read(f"/models/{model}")["document"]
+    return {each["id"]: each for each in document["hypotheses"] + document.get("indicators", [])}
+
+
+def test_an_expert_extends_a_framework_and_a_case_moves_to_it(console):
+    page, model = console.page, console.new_model()
+    case = console.new_case(model)
+    console.sign_in(f"/models/{model}")
+    before = stored(console, model)
+    console.button("Add a hypothesis").click()
+    console.dialog.get_by_label("Alternative to").select_option(label=SPEEDING)
+    console.submit("Add", Label="Black ice")
+    console.button("Add an indicator").click()
+    console.submit("Add", Label="Frost that night", Category="Scene/Weather")
+    page.get_by_label("Prior of Black ice").fill("1 in 10")
+    cell(console, "Frost that night", "Black ice", "true").fill("90%")
+    wrong = cell(console, "Frost that night", "Black ice", "false")
+    wrong.fill("unlikly")
+    console.button("Store as a new revision").click()
+    expect(page.get_by_role("alert")).to_contain_text("Did you mean 'unlikely'?")
+    expect(wrong).to_be_focused()
+    console.check_accessibility()
+    console.tab("Check")
+    console.tab("Matrix")
+    wrong.fill("unlikely")
+    page.get_by_label("Why").fill("The weather report")
+    console.button("Store as a new revision").click()
+
+    after = stored(console, model)
+    assert {name: after[name] for name in before} == before
+    links = after["frost-that-night"]["links"]
+    assert links == {"black-ice": {"if_true": "90%", "if_false": "unlikely"}}
+    console.tab("Revisions")
+    expect(console.card("Revisions")).to_contain_text("The weather report")
+    expect(console.card("Changes").locator("tbody th")).to_contain_text(["Black ice", "Frost"])
+
+    console.go(f"/cases/{case}/indicators")
+    console.button("Move to revision 2").click()
+    console.submit("Move the case")
+    frost = page.get_by_role("group", name="Frost that night")
+    expect(frost).to_contain_text("31.5% true")
+    console.button("true", frost).click()
+    console.submit("Record")
+    expect(page.locator(".posteriors li", has_text="Black ice")).to_contain_text("28.6%")
+
+
+def test_two_experts_edits_are_merged_unless_they_change_the_same_number(console):
+    model = console.new_model()
+    console.sign_in(f"/models/{model}")
+    cell(console, SKID, SPEEDING, "true").fill("0,2")
+    console.button("The passenger pulled the handbrake of the moving car").click()
+    console.submit("Remove")
+    theirs = {"skid-marks": {"links": {"speeding": {"if_true": 0.3, "if_false": 0.6}}}}
+    edit = {"base_revision": 1, "changes": {"indicators": theirs}}
+    console.http.patch(f"/v1/models/{model}", json=edit).raise_for_status()
+    console.button("Store as a new revision").click()
+    expect(console.dialog.locator("tbody td")).to_have_text(["0.3", "0,2"])
+    console.submit("Store mine over theirs")
+    links = stored(console, model)["skid-marks"]["links"]
+    assert links == {"speeding": {"if_true": "0,2", "if_false": 0.6}}
+
+
+def test_the_matrix_edits_many_states_and_makes_a_new_indicator_a_test(console):
+    links = {"A": {"IF_TRUE": [0.5, 0.3, 0.2], "if_false": {"red": 0.2, "BLUE": 0.2, "grey": 0.6}}}
+    colour = {"id": "colour", "states": ["red", "blue", "grey"], "links": links}
+    model = console.new_model(
+        {"hypotheses": [{"id": "A"}], "indicators": [colour], "tests": ["colour"]}
+    )
+    console.sign_in(f"/models/{model}")
+    expect(cell(console, "colour", "A", "false, blue")).to_have_value("0.2")
+    cell(console, "colour", "A", "true, red").fill("40%")
+    cell(console, "colour", "A", "true, grey").fill("0.3")
+    console.button("Add an indicator").click()
+    console.submit("Add", Label="Colour")
+    console.button("Store as a new revision").click()
+    links["A"]["IF_TRUE"] = {"red": "40%", "blue": 0.3, "grey": 0.3}
+    assert stored(console, model)["colour"]["links"] == links
+    tests = console.read(f"/cases/{console.new_case(model)}")["tests"]
+    assert [test["id"] for test in tests] == ["colour", "colour-2"]
+
+
+def test_an_analyst_weighs_sources_in_the_tree_and_reads_the_audit(console):
+    page, case = console.page, console.new_case(console.new_model())
+    console.sign_in(f"/cases/{case}/indicators")
+    skid = page.get_by_role("group", name=SKID)
+    page.locator("summary", has_text="People").click()
+    console.button("Add source", skid).click()
+    console.dialog.get_by_label("Source", exact=True).fill("A cyclist")
+    console.dialog.get_by_label("What it said").select_option("true")
+    console.button("Record the report").click()
+    expect(console.dialog.get_by_role("alert")).to_contain_text("Fill in its reliability")
+    console.submit("Record the report", when_it_is_true="9 in 10", when_it_is_false="30%")
+    expect(skid).to_contain_text("A cyclist says trueChance of saying so: 90.0% if true, 30.0% if")
+    console.button("Reliability", skid).click()
+    console.submit("Save", when_it_is_true="60%", when_it_is_false="30%")
+    console.button("Correct", skid).click()
+    console.submit("Correct to “false”")
+    expect(skid).to_contain_text("A cyclist says falseChance of saying so: 40.0% if true, 70.0% if")
+    expect(page.locator("summary", has_text="Scene")).to_contain_text("1 of 2 with findings")
+    expect(page.get_by_role("group", name="had drunk alcohol")).to_be_hidden()
+
+    console.tab("Tunnel vision")
+    audit = console.card("Tunnel-vision audit")
+    expect(audit).to_contain_text(f"No result of “Yaw marks of a sliding car” tells “{SPEEDING}”")
+    expect(audit).not_to_contain_text("passenger-pulled")
+
+
+def test_an_upload_shows_its_errors_or_its_check_and_replaces_nothing(console):
+    page, name = console.page, unique("upload")
+    good = (
+        (EXAMPLES / "dna-or-y.yaml")
+        .read_text()
+        .replace("0.000001, 0.95, 0.049999", "0, 0.95, 0.05")
+    )
+    good = good.replace("0.001, 0.109, 0.89", "0, 0.11, 0.89")
+
+    def upload(text, name):
+        file = {"name": "model.yml", "mimeType": "text/plain", "buffer": text.encode()}
+        console.dialog.get_by_label("File", exact=True).set_input_files(file)
+        console.dialog.get_by_label("Name").fill(name)
+        console.button("Check and store").click()
+
+    console.sign_in("/models")
+    console.button("Upload a model").click()
+    upload(good, "file-sharing")
+    expect(console.dialog.get_by_role("alert")).to_contain_text("There is already a model")
+    upload(good.replace("parents: [Male]", "parents: [Mael]"), name)
+    expect(console.dialog.get_by_role("alert")).to_contain_text("Did you mean 'Male'?")
+    upload(good, name)
+    expect(console.card("Check")).to_contain_text(
+        "“Mixed DNA profile: match” rules out “The suspect left the male DNA: no”."
+    )
+
+    console.go("/models")
+    console.button("New framework").click()
+    console.submit("Create", Name=f"{name}-2", First_hypothesis="Arson", Its_prior="remote")
+    expect(page).to_have_url(re.compile(f"/models/{name}-2$"))
+    assert stored(console, f"{name}-2")["arson"]["prior"] == "remote"
