@@ -13,11 +13,19 @@ let [firstCaller, isSignedIn] = [null, false];
 
 function drawMenu() {
   const item = ({ path, menu: label }) =>
-    h("a", { href: `#${path}`, "aria-current": address().path.startsWith(path) ? "true" : null }, label);
+    h(
+      "a",
+      { href: `#${path}`, "aria-current": address().path.startsWith(path) ? "true" : null },
+      label,
+    );
   const leave = () => signOut().catch((error) => tell("You are still signed in", problem(error)));
   fill(
     menu,
-    h("nav", { "aria-label": "Main" }, PAGES.filter((page) => page.menu && may(page.right)).map(item)),
+    h(
+      "nav",
+      { "aria-label": "Main" },
+      PAGES.filter((page) => page.menu && may(page.right)).map(item),
+    ),
     h("span.who", h("strong", caller.principal), h("span", `${caller.role} · ${caller.agency}`)),
     button("Sign out", leave),
   );
@@ -60,11 +68,19 @@ connection.onSignedOut = () => {
   setDialogsAside();
   askToSignIn(notice("info", "Your sign-in has ended", h("p", "Sign in again to carry on.")));
 };
-document.getElementById("skip").addEventListener("click", () => document.querySelector("main").focus());
+document
+  .getElementById("skip")
+  .addEventListener("click", () => document.querySelector("main").focus());
 document.addEventListener("visibilitychange", async () => {
   if (document.hidden || isSignedIn || !firstCaller) return;
   // They may have signed in again in another tab. If that cannot be learnt, the form is still here.
-  if (await identify().then(() => caller, () => null)) enter();
+  if (
+    await identify().then(
+      () => caller,
+      () => null,
+    )
+  )
+    enter();
 });
 addEventListener("hashchange", navigate);
 returnFromProvider();

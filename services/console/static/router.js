@@ -63,7 +63,11 @@ export async function showPage() {
   fill(main, loading());
   try {
     const { default: create } = await import(`./${page.module}.js`);
-    const { title, element, showTab } = await create({ id, query: Object.fromEntries(query), signal });
+    const { title, element, showTab } = await create({
+      id,
+      query: Object.fromEntries(query),
+      signal,
+    });
     if (signal.aborted) return;
     display(title, element);
     opened.showTab = showTab;
@@ -72,6 +76,14 @@ export async function showPage() {
     if (signal.aborted) return;
     const isGone = [404, 410].includes(error.status);
     if (isGone) return deadEnd(error.status === 410 ? "Erased" : "Not found", error.message);
-    display("Error", h("h1", "Error"), problem(error, "This page could not be loaded", error.body ? showPage : () => location.reload()));
+    display(
+      "Error",
+      h("h1", "Error"),
+      problem(
+        error,
+        "This page could not be loaded",
+        error.body ? showPage : () => location.reload(),
+      ),
+    );
   }
 }

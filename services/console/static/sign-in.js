@@ -11,14 +11,32 @@ import { form, input } from "./ui/forms.js";
 const RETURN_TO = "return-to";
 
 export function signInPage(message, done) {
-  const key = input("Key", "key", { type: "password", required: true, hint: "It starts with wb_. An admin of your agency can give you one." });
+  const key = input("Key", "key", {
+    type: "password",
+    required: true,
+    hint: "It starts with wb_. An admin of your agency can give you one.",
+  });
   const onclick = () => sessionStorage.setItem(RETURN_TO, location.hash);
   return h(
     "section.card.narrow",
     h("h1", "Sign in"),
     message,
-    facts.HAS_PROVIDER && h("p", h("a.button.primary", { href: "/console/oidc/start", onclick }, "Sign in with your organisation")),
-    form(key, [["Sign in", (values) => signIn(values.key ?? "").then(done), facts.HAS_PROVIDER ? "" : "primary"]]),
+    facts.HAS_PROVIDER &&
+      h(
+        "p",
+        h(
+          "a.button.primary",
+          { href: "/console/oidc/start", onclick },
+          "Sign in with your organisation",
+        ),
+      ),
+    form(key, [
+      [
+        "Sign in",
+        (values) => signIn(values.key ?? "").then(done),
+        facts.HAS_PROVIDER ? "" : "primary",
+      ],
+    ]),
   );
 }
 

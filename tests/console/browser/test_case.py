@@ -24,6 +24,9 @@ def test_a_case_goes_from_creation_to_report(console):
     console.submit("Record", Exhibit="LT/1", Note="Router log")
     console.at_version(2)
     console.button("Correct", findings).click()
+    console.button("Correct to “uncertain”").hover()
+    for half in (page.mouse.down, page.mouse.up):  # As if "Correct" had been double-clicked.
+        half(click_count=2)
     console.submit("Correct to “no”")
     console.at_version(3)
     console.tab("Tests")
@@ -190,6 +193,24 @@ def test_a_result_whose_answer_is_lost_is_sent_again_and_stored_once(console):
     console.check_accessibility()
     console.submit("Record")
     assert (len(sent), len(set(sent)), console.read(f"/cases/{case}")["version"]) == (4, 1, 2)
+
+
+def test_a_slow_job_shows_its_progress_is_asked_again_if_lost_and_is_cancelled_if_left(console):
+    page, polls = console.page, []
+    pending = {"status": 202, "headers": {"Location": "/v1/jobs/slow"}}
+    pending["json"] = {"status": "pending", "progress": 0.4}
+
+    def poll(route):
+        polls.append(route.request.method)
+        route.fulfill(**({"status": 404, "json": {}} if len(polls) == 1 else pending))
+
+    page.route("**/v1/jobs/slow", poll)
+    page.route("**/v1/cases/*/plan", lambda route: route.fulfill(**pending))
+    with page.expect_request(lambda request: "jobs/slow" in request.url and polls):
+        console.sign_in("/cases/demo/plan")
+    expect(page.get_by_role("progressbar")).to_have_js_property("value", 0.4)
+    with page.expect_request(lambda request: request.method == "DELETE"):
+        console.tab("Tests")
 
 
 def test_a_test_is_ordered_and_answered_by_keyboard_alone(console):

@@ -33,7 +33,7 @@ def test_an_expert_extends_a_framework_and_a_case_moves_to_it(console):
     wrong = cell(console, "Frost that night", "Black ice", "false")
     wrong.fill("unlikly")
     console.button("Store as a new revision").click()
-    expect(page.get_by_role("alert")).to_contain_text("Did you mean 'unlikely'?")
+    expect(page.get_by_role("alert")).to_contain_text("At “Frost that night”: 'unlikly' is not on")
     expect(wrong).to_be_focused()
     console.check_accessibility()
     console.tab("Check")
@@ -119,6 +119,29 @@ def test_an_analyst_weighs_sources_in_the_tree_and_reads_the_audit(console):
     audit = console.card("Tunnel-vision audit")
     expect(audit).to_contain_text(f"No result of “Yaw marks of a sliding car” tells “{SPEEDING}”")
     expect(audit).not_to_contain_text("passenger-pulled")
+
+
+def test_results_are_shown_on_the_hypothesis_that_the_advised_test_bears_on(console):
+    def indicator(name, hypothesis, chance):
+        return {"id": name, "links": {hypothesis: {"if_true": chance, "if_false": 1 - chance}}}
+
+    indicators = [indicator("weak", "Arson", 0.6), indicator("strong", "Fault", 0.9)]
+    model = console.new_model(
+        {"hypotheses": [{"id": "Arson"}, {"id": "Fault"}], "indicators": indicators}
+    )
+    console.sign_in(f"/cases/{console.new_case(model)}")
+    ranking = console.card("Tests, best first")
+    effects = ranking.locator(".outcome strong")
+    expect(console.card("What to do next")).to_contain_text("would make of “Fault”")
+    expect(effects).to_contain_text(["90.0%", "10.0%", "stays at 50.0%", "stays at 50.0%"])
+    expect(ranking).to_contain_text("Bears most on: Arson")
+    ranking.get_by_label("effect on").select_option("Arson")
+    expect(effects).to_contain_text(["stays at 50.0%", "stays at 50.0%", "60.0%", "40.0%"])
+
+    console.button("What if").click()
+    ranking.get_by_label("effect on").select_option("Fault")
+    console.button("Suppose weak: true").click()
+    expect(effects).to_have_text([re.compile("90.0%"), re.compile("10.0%")])
 
 
 def test_an_upload_shows_its_errors_or_its_check_and_replaces_nothing(console):

@@ -22,8 +22,13 @@ const ATTEMPT_COLUMNS = [
 
 function showAttempts(signal, address) {
   const draw = (attempts) =>
-    attempts.length ? table("Attempts", ATTEMPT_COLUMNS, attempts.toReversed()) : empty("It has not been tried yet", "Look again in a moment.");
-  tell("Attempts", fetched(signal, (options) => everyItem(`${address}/attempts`, options), draw));
+    attempts.length
+      ? table("Attempts", ATTEMPT_COLUMNS, attempts.toReversed())
+      : empty("It has not been tried yet", "Look again in a moment.");
+  tell(
+    "Attempts",
+    fetched(signal, (options) => everyItem(`${address}/attempts`, options), draw),
+  );
 }
 
 export default async function deliveriesPage({ id, signal }) {
@@ -39,27 +44,55 @@ export default async function deliveriesPage({ id, signal }) {
       return queued ? "It will be sent again." : "It could not be queued.";
     }
     return [
-      button("Attempts", () => showAttempts(signal, own), { class: "small", key: `attempts ${delivery.id}` }),
-      isOwn(subscription) && button("Replay", atOnce(replay), { class: "small", key: `replay ${delivery.id}` }),
+      button("Attempts", () => showAttempts(signal, own), {
+        class: "small",
+        key: `attempts ${delivery.id}`,
+      }),
+      isOwn(subscription) &&
+        button("Replay", atOnce(replay), { class: "small", key: `replay ${delivery.id}` }),
     ];
   }
 
   const columns = [
     ["Change", (each) => [words(each.type), h("small", exactTime(each.created_at))]],
-    ["Case", (each) => each.case && [link(path`#/cases/${each.case}`, each.case), h("small", `version ${each.version}`)]],
-    ["Status", (each) => [badge(words(each.status), STATUSES[each.status]), each.next_attempt_at && h("small", `next try ${exactTime(each.next_attempt_at)}`)]],
+    [
+      "Case",
+      (each) =>
+        each.case && [
+          link(path`#/cases/${each.case}`, each.case),
+          h("small", `version ${each.version}`),
+        ],
+    ],
+    [
+      "Status",
+      (each) => [
+        badge(words(each.status), STATUSES[each.status]),
+        each.next_attempt_at && h("small", `next try ${exactTime(each.next_attempt_at)}`),
+      ],
+    ],
     ["Tries", (each) => each.attempts, "number"],
     actionsColumn(deliveryActions),
   ];
   const list = listing(signal, {
     what: "deliveries",
     draw: (items) => table("Deliveries", columns, items),
-    none: () => empty("There are no such deliveries", "They appear when a case changes, or when you send a test."),
+    none: () =>
+      empty(
+        "There are no such deliveries",
+        "They appear when a case changes, or when you send a test.",
+      ),
   });
 
   function drawSummary(found) {
-    const about = terms([["Health", health(found)], ["Follows", [scope(found), h("small", kinds(found))]], ["Owner", found.principal]]);
-    return [pageHeading(found.description || "Subscription", found.url), h("section.card", about, h("div.actions", subscriptionActions(found, address, reload)))];
+    const about = terms([
+      ["Health", health(found)],
+      ["Follows", [scope(found), h("small", kinds(found))]],
+      ["Owner", found.principal],
+    ]);
+    return [
+      pageHeading(found.description || "Subscription", found.url),
+      h("section.card", about, h("div.actions", subscriptionActions(found, address, reload))),
+    ];
   }
 
   function reload() {
@@ -68,8 +101,18 @@ export default async function deliveriesPage({ id, signal }) {
   }
 
   const load = (values) => list.load(`${address}/deliveries`, values);
-  const filter = filters("Deliveries", [select("Status", "status", [["", "Any"], ...Object.keys(STATUSES)]), button("Refresh", reload)], load);
+  const filter = filters(
+    "Deliveries",
+    [
+      select("Status", "status", [["", "Any"], ...Object.keys(STATUSES)]),
+      button("Refresh", reload),
+    ],
+    load,
+  );
   await summary.show(Symbol(), () => subscription, drawSummary);
   load();
-  return { title: "Subscription", element: h("div.stack", summary.element, card("Deliveries", filter, list.element)) };
+  return {
+    title: "Subscription",
+    element: h("div.stack", summary.element, card("Deliveries", filter, list.element)),
+  };
 }

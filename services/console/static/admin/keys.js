@@ -28,8 +28,15 @@ export default function keysPage({ signal }) {
       revealOnce("The new key", key);
     }
     const fields = [
-      input("Holder", "principal", { hint: "Shown in audit trails for good, so use a staff number or a system's name. Reuse one to replace its key." }),
-      select("Role", "role", facts.ROLES.map((role) => [role, `${words(role)}: ${MAY[role]}`]), { value: "viewer" }),
+      input("Holder", "principal", {
+        hint: "Shown in audit trails for good, so use a staff number or a system's name. Reuse one to replace its key.",
+      }),
+      select(
+        "Role",
+        "role",
+        facts.ROLES.map((role) => [role, `${words(role)}: ${MAY[role]}`]),
+        { value: "viewer" },
+      ),
     ];
     ask("New key", fields, [["Create the key", send]]);
   }
@@ -41,15 +48,43 @@ export default function keysPage({ signal }) {
       return "The key is revoked.";
     }
     const text = `This key of ${principal} stops working at once, and so does every sign-in made with it. That cannot be undone.`;
-    ask("Revoke the key?", [h("p", text), id === caller.key_id && h("p", h("strong", "You are signed in with this key."))], [["Revoke", send, "danger"]]);
+    ask(
+      "Revoke the key?",
+      [
+        h("p", text),
+        id === caller.key_id && h("p", h("strong", "You are signed in with this key.")),
+      ],
+      [["Revoke", send, "danger"]],
+    );
   }
 
   const columns = [
-    ["Holder", (key) => [key.principal, " ", key.id === caller.key_id && badge("In use here", "info"), h("small", h("code", key.id))]],
+    [
+      "Holder",
+      (key) => [
+        key.principal,
+        " ",
+        key.id === caller.key_id && badge("In use here", "info"),
+        h("small", h("code", key.id)),
+      ],
+    ],
     ["Role", (key) => words(key.role)],
     ["Created", (key) => time(key.created_at)],
-    ["Status", (key) => (key.revoked_at ? [badge("Revoked"), h("small", time(key.revoked_at))] : badge("Active", "good"))],
-    actionsColumn((key) => !key.revoked_at && button("Revoke", () => revoke(key), { class: "small", "aria-label": `Revoke ${key.id} of ${key.principal}` })),
+    [
+      "Status",
+      (key) =>
+        key.revoked_at
+          ? [badge("Revoked"), h("small", time(key.revoked_at))]
+          : badge("Active", "good"),
+    ],
+    actionsColumn(
+      (key) =>
+        !key.revoked_at &&
+        button("Revoke", () => revoke(key), {
+          class: "small",
+          "aria-label": `Revoke ${key.id} of ${key.principal}`,
+        }),
+    ),
   ];
   const list = listing(signal, {
     what: "keys",
@@ -57,6 +92,10 @@ export default function keysPage({ signal }) {
     none: () => empty("There are no keys", "Create one for each person or system that needs it."),
   });
   list.load("/v1/keys");
-  const heading = pageHeading("Keys", "Each person and each system needs a key of their own.", button("New key", create, { class: "primary" }));
+  const heading = pageHeading(
+    "Keys",
+    "Each person and each system needs a key of their own.",
+    button("New key", create, { class: "primary" }),
+  );
   return { title: "Keys", element: [heading, h("section.card", list.element)] };
 }

@@ -10,7 +10,8 @@ import { problem, toast } from "../ui/notices.js";
 import { subscriptionBody, subscriptionFields } from "./subscriptions.js";
 
 /** For an action that needs no confirming. */
-export const atOnce = (act) => () => act().then(toast, (error) => tell("Nothing was done", problem(error)));
+export const atOnce = (act) => () =>
+  act().then(toast, (error) => tell("Nothing was done", problem(error)));
 
 /** An admin may stop another's subscription, but not steer it. */
 export const isOwn = (subscription) => subscription.principal === caller.principal;
@@ -31,7 +32,11 @@ export function subscriptionActions(subscription, address, reload) {
   }
 
   async function replay({ since, until, delivered_too }) {
-    const { queued } = await post(`${address}/replay`, { since: new Date(since), until: until && new Date(until), delivered_too });
+    const { queued } = await post(`${address}/replay`, {
+      since: new Date(since),
+      until: until && new Date(until),
+      delivered_too,
+    });
     reload();
     return `${count(queued, "delivery", "deliveries")} queued.`;
   }
@@ -47,7 +52,11 @@ export function subscriptionActions(subscription, address, reload) {
   }
 
   const period = () => [
-    h("div.pair", input("From", "since", { type: "datetime-local", required: true }), input("Until (optional)", "until", { type: "datetime-local" })),
+    h(
+      "div.pair",
+      input("From", "since", { type: "datetime-local", required: true }),
+      input("Until (optional)", "until", { type: "datetime-local" }),
+    ),
     checkbox("Also those that were delivered", "delivered_too"),
   ];
   const action = (label, onclick) => button(label, onclick, { key: label });
@@ -55,11 +64,29 @@ export function subscriptionActions(subscription, address, reload) {
     isOwn(subscription) && [
       action("Send a test", atOnce(ping)),
       action("Replay a period", () => ask("Replay a period", period(), [["Replay", replay]])),
-      action("Edit", () => ask("Edit the subscription", subscriptionFields(subscription), [["Save", (values) => change(subscriptionBody(values))]])),
-      action("New secret", () => ask("Make a new secret?", h("p", "The present one also signs for one more day."), [["Make it", rotate]])),
+      action("Edit", () =>
+        ask("Edit the subscription", subscriptionFields(subscription), [
+          ["Save", (values) => change(subscriptionBody(values))],
+        ]),
+      ),
+      action("New secret", () =>
+        ask("Make a new secret?", h("p", "The present one also signs for one more day."), [
+          ["Make it", rotate],
+        ]),
+      ),
     ],
     (isActive || isOwn(subscription)) &&
-      button(isActive ? "Disable" : "Enable", atOnce(() => change({ status: isActive ? "disabled" : "active" })), { key: "status" }),
-    action("Delete", () => ask("Delete the subscription?", h("p", "Its log of deliveries goes too. That cannot be undone."), [["Delete", remove, "danger"]])),
+      button(
+        isActive ? "Disable" : "Enable",
+        atOnce(() => change({ status: isActive ? "disabled" : "active" })),
+        { key: "status" },
+      ),
+    action("Delete", () =>
+      ask(
+        "Delete the subscription?",
+        h("p", "Its log of deliveries goes too. That cannot be undone."),
+        [["Delete", remove, "danger"]],
+      ),
+    ),
   ];
 }

@@ -13,32 +13,65 @@ import { badge, empty } from "../ui/notices.js";
 
 export function health({ status, failing_since, disabled_reason }) {
   if (status === "disabled") return [badge("Disabled", "danger"), h("small", disabled_reason)];
-  return failing_since ? [badge("Failing", "warning"), h("small", `since ${time(failing_since)}`)] : badge("Active", "good");
+  return failing_since
+    ? [badge("Failing", "warning"), h("small", `since ${time(failing_since)}`)]
+    : badge("Active", "good");
 }
 
-export const scope = (subscription) => (subscription.case ? link(path`#/cases/${subscription.case}`, subscription.case) : "Every case");
-export const kinds = ({ types }) => (types.length === facts.CHANGE_TYPES.length ? "Every change" : types.map(words).join(", "));
+export const scope = (subscription) =>
+  subscription.case ? link(path`#/cases/${subscription.case}`, subscription.case) : "Every case";
+export const kinds = ({ types }) =>
+  types.length === facts.CHANGE_TYPES.length ? "Every change" : types.map(words).join(", ");
 
 /** The fields of a new subscription, or of one that is being changed. */
 export function subscriptionFields(given = { types: facts.CHANGE_TYPES }) {
   const type = (name) => checkbox(words(name), name, { checked: given.types.includes(name) });
   return [
-    input("Address", "url", { type: "url", required: true, value: given.url, hint: "Where changes are sent, over HTTPS." }),
+    input("Address", "url", {
+      type: "url",
+      required: true,
+      value: given.url,
+      hint: "Where changes are sent, over HTTPS.",
+    }),
     input("Description (optional)", "description", { value: given.description }),
-    !given.id && slugInput("Case id (optional)", "case", { required: false, hint: "Leave it empty for every case that you may see." }),
+    !given.id &&
+      slugInput("Case id (optional)", "case", {
+        required: false,
+        hint: "Leave it empty for every case that you may see.",
+      }),
     h("fieldset.inline", h("legend", "Changes"), facts.CHANGE_TYPES.map(type)),
-    select("Content", "payload", [["full", "Posteriors and advice"], ["ids", "Only the case and its version"]], { value: given.payload }),
+    select(
+      "Content",
+      "payload",
+      [
+        ["full", "Posteriors and advice"],
+        ["ids", "Only the case and its version"],
+      ],
+      { value: given.payload },
+    ),
   ];
 }
 
 export function subscriptionBody(values) {
   const types = facts.CHANGE_TYPES.filter((name) => values[name]);
   if (!types.length) throw new Error("Choose at least one kind of change.");
-  return { url: values.url, description: values.description ?? "", case: values.case, payload: values.payload, types };
+  return {
+    url: values.url,
+    description: values.description ?? "",
+    case: values.case,
+    payload: values.payload,
+    types,
+  };
 }
 
 const COLUMNS = [
-  ["Subscription", (each) => [link(path`#/subscriptions/${each.id}`, each.description || each.url), h("small", each.description && each.url)]],
+  [
+    "Subscription",
+    (each) => [
+      link(path`#/subscriptions/${each.id}`, each.description || each.url),
+      h("small", each.description && each.url),
+    ],
+  ],
   ["Follows", (each) => [scope(each), h("small", kinds(each))]],
   ["Owner", (each) => each.principal],
   ["Health", health],
@@ -48,7 +81,11 @@ export default function subscriptionsPage({ signal }) {
   const list = listing(signal, {
     what: "subscriptions",
     draw: (items) => table("Subscriptions", COLUMNS, items),
-    none: () => empty("There are no subscriptions", "Choose “New subscription” to have changes sent to another system."),
+    none: () =>
+      empty(
+        "There are no subscriptions",
+        "Choose “New subscription” to have changes sent to another system.",
+      ),
   });
   async function send(values) {
     const { secret } = await post("/v1/subscriptions", subscriptionBody(values), { once: true });
@@ -57,6 +94,10 @@ export default function subscriptionsPage({ signal }) {
   }
   const create = () => ask("New subscription", subscriptionFields(), [["Subscribe", send]]);
   list.load("/v1/subscriptions");
-  const heading = pageHeading("Subscriptions", "Webhooks that tell other systems when a case changes.", button("New subscription", create, { class: "primary" }));
+  const heading = pageHeading(
+    "Subscriptions",
+    "Webhooks that tell other systems when a case changes.",
+    button("New subscription", create, { class: "primary" }),
+  );
   return { title: "Subscriptions", element: [heading, h("section.card", list.element)] };
 }

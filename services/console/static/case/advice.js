@@ -5,29 +5,37 @@ import { button, fill, h } from "../lib/dom.js";
 import { amount, words } from "../lib/format.js";
 import { figures, hint } from "../ui/layout.js";
 import { ACTIONS } from "./advice-words.js";
-import { focusClaim, outcomes } from "./outcomes.js";
+import { outcomes } from "./outcomes.js";
 import { mayChoose, updateTest } from "./recording.js";
 import { testList } from "./tests.js";
 
-function advisedTest(live, entry) {
+function advisedTest(live, focus, entry) {
   const test = live.details.tests.find(({ id }) => id === entry.test);
-  const choose = mayChoose(live) && (live.supposed ? " Choose one to suppose it." : " Choose one to record it.");
+  const choose =
+    mayChoose(live) && (live.supposed ? " Choose one to suppose it." : " Choose one to record it.");
   const order = () => updateTest(live, test, "ordered");
   return [
-    hint(`What each result would make of “${focusClaim(live)}”, and the chance of that result.`, choose),
+    hint(`What each result would make of “${focus.claim}”, and the chance of that result.`, choose),
     h(
       "div.spread",
-      outcomes(live, entry, "advice"),
+      outcomes(live, focus, entry.test, "advice"),
       h(
         "div.actions",
-        h("span.cost", `Cost ${amount(entry.full_cost ?? entry.cost)}`, test?.turnaround > 0 && ` · takes ${amount(test.turnaround)}`),
-        test && may("report") && !live.supposed && button("Mark as ordered", order, { key: "order" }),
+        h(
+          "span.cost",
+          `Cost ${amount(entry.full_cost ?? entry.cost)}`,
+          test?.turnaround > 0 && ` · takes ${amount(test.turnaround)}`,
+        ),
+        test &&
+          may("report") &&
+          !live.supposed &&
+          button("Mark as ordered", order, { key: "order" }),
       ),
     ),
   ];
 }
 
-export function adviceCard(live) {
+export function adviceCard(live, focus) {
   const body = h("div.stack");
   const element = figures("What to do next", body);
   element.classList.add("advice");
@@ -43,7 +51,7 @@ export function adviceCard(live) {
       body,
       h("p.verdict", advice.test ? [h("span", "Test: "), outline.label(advice.test)] : action),
       h("p.reason", outline.relabel(advice.reason)),
-      entry && advisedTest(live, entry),
+      entry && advisedTest(live, focus, entry),
       awaited.length > 0 && h("div", h("h3", "On order"), testList(live, awaited)),
     );
   }

@@ -17,16 +17,31 @@ function conflict(live) {
   return notice(
     "danger",
     "These findings conflict",
-    h("p", "They cannot all hold under this model, so there are no probabilities. Correct or retract one of them."),
-    findingList(live, findingsOnScreen(live).filter((finding) => nodes.includes(finding.node)), "conflict"),
+    h(
+      "p",
+      "They cannot all hold under this model, so there are no probabilities. Correct or retract one of them.",
+    ),
+    findingList(
+      live,
+      findingsOnScreen(live).filter((finding) => nodes.includes(finding.node)),
+      "conflict",
+    ),
   );
 }
 
 const failure = ({ error }) =>
-  notice("danger", "The assessment failed", h("p", error, " No finding is lost. It is tried again a few times, and after each new event."));
+  notice(
+    "danger",
+    "The assessment failed",
+    h("p", error, " No finding is lost. It is tried again a few times, and after each new event."),
+  );
 
 const outOfTouch = ({ message }) =>
-  notice("danger", "This page is not live", h("p", message, " What it shows may be out of date. It keeps trying by itself."));
+  notice(
+    "danger",
+    "This page is not live",
+    h("p", message, " What it shows may be out of date. It keeps trying by itself."),
+  );
 
 export function banners(live) {
   const element = h("div.stack.banners");
@@ -36,12 +51,23 @@ export function banners(live) {
     update(tab) {
       const { trouble, whatIfTrouble, assessment, supposed } = live;
       // A screen reader announces an alert each time that it is drawn.
-      if (!hasChanged(trouble?.message, whatIfTrouble, assessment, supposed, live.questionKey, tab.isOfRecord)) return;
+      if (
+        !hasChanged(
+          trouble?.message,
+          whatIfTrouble,
+          assessment,
+          supposed,
+          live.questionKey,
+          tab.isOfRecord,
+        )
+      )
+        return;
       fill(
         element,
         trouble && outOfTouch(trouble),
         supposed && whatIf(live, tab),
-        whatIfTrouble && problem(whatIfTrouble, "The what-if could not be worked out", () => live.imagine()),
+        whatIfTrouble &&
+          problem(whatIfTrouble, "The what-if could not be worked out", () => live.imagine()),
         assessment?.status === "conflict" && conflict(live),
         assessment?.status === "failed" && failure(assessment),
       );
@@ -51,8 +77,12 @@ export function banners(live) {
 
 /** Stands in for anything that needs probabilities, while there are none. */
 export function whyNoFigures({ assessment }) {
-  if (!assessment) return loading("The case is being assessed. This appears by itself when that is done.");
-  const next = assessment.status === "conflict" ? "Resolve the conflict above to get them back." : "They come back when an assessment succeeds.";
+  if (!assessment)
+    return loading("The case is being assessed. This appears by itself when that is done.");
+  const next =
+    assessment.status === "conflict"
+      ? "Resolve the conflict above to get them back."
+      : "They come back when an assessment succeeds.";
   return empty("There are no probabilities", next);
 }
 

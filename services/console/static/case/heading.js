@@ -18,7 +18,11 @@ function currency(live) {
 }
 
 export function caseHeading(live, signal) {
-  const [title, details, status] = [h("h1"), h("p.details"), h("span.currency", { role: "status" })];
+  const [title, details, status] = [
+    h("h1"),
+    h("p.details"),
+    h("span.currency", { role: "status" }),
+  ];
   const whatIf = button("What if…", () => live.setWhatIf(!live.supposed));
   const settings = may("manage_cases") && button("Settings", () => changeSettings(live));
   const [detailsDiffer, statusDiffers] = [changeDetector(), changeDetector()];
@@ -43,7 +47,8 @@ export function caseHeading(live, signal) {
       reference && h("span", reference),
       h("span", words(live.details.status)),
       h("span", link(path`#/models/${model.name}`, model.name), `, revision ${revision}`),
-      mayMove && button(`Move to revision ${model.revision}`, move, { class: "small", key: "move" }),
+      mayMove &&
+        button(`Move to revision ${model.revision}`, move, { class: "small", key: "move" }),
       restricted_to && badge("Restricted", "info"),
       live.stored?.model?.illustrative && illustrative(),
     );
@@ -58,5 +63,12 @@ export function caseHeading(live, signal) {
     if (statusDiffers(text)) fill(status, badge(text, kind));
   }
 
-  return { element: h("div.page-heading", h("div", title, details), h("div.actions", status, whatIf, settings)), update };
+  return {
+    element: h(
+      "div.page-heading",
+      h("div", title, details),
+      h("div.actions", status, whatIf, settings),
+    ),
+    update,
+  };
 }

@@ -13,7 +13,11 @@ const MOST_VERSIONS = 200;
 
 const posteriorOf = (item, { node, state }) => item.posteriors?.[node]?.[state] ?? null;
 const textOf = (item, line) =>
-  posteriorOf(item, line) === null ? (item.status === "ok" ? "none" : item.status) : chance(item.posteriors[line.node], line.state);
+  posteriorOf(item, line) === null
+    ? item.status === "ok"
+      ? "none"
+      : item.status
+    : chance(item.posteriors[line.node], line.state);
 
 function configuration(items, lines) {
   const dataset = (line, index) => ({
@@ -25,31 +29,55 @@ function configuration(items, lines) {
     clip: false,
   });
   const callbacks = {
-    title: ([{ dataIndex }]) => `Version ${items[dataIndex].version}, ${time(items[dataIndex].published_at)}`,
-    label: ({ dataset: { label }, dataIndex, datasetIndex }) => `${label}: ${textOf(items[dataIndex], lines[datasetIndex])}`,
+    title: ([{ dataIndex }]) =>
+      `Version ${items[dataIndex].version}, ${time(items[dataIndex].published_at)}`,
+    label: ({ dataset: { label }, dataIndex, datasetIndex }) =>
+      `${label}: ${textOf(items[dataIndex], lines[datasetIndex])}`,
   };
   return {
     type: "line",
     data: { labels: items.map((item) => item.version), datasets: lines.map(dataset) },
     options: {
       interaction: { mode: "index", intersect: false },
-      scales: { y: probabilityAxis(), x: { offset: true, grid: { display: false }, title: { display: true, text: "Version" } } },
-      plugins: { legend: { position: "bottom", labels: { usePointStyle: true, boxHeight: 7 } }, tooltip: { callbacks } },
+      scales: {
+        y: probabilityAxis(),
+        x: { offset: true, grid: { display: false }, title: { display: true, text: "Version" } },
+      },
+      plugins: {
+        legend: { position: "bottom", labels: { usePointStyle: true, boxHeight: 7 } },
+        tooltip: { callbacks },
+      },
     },
   };
 }
 
 export function historyCard(live, signal) {
-  const lineChart = chart(signal, "The posteriors at each version. The table below has the same figures.");
+  const lineChart = chart(
+    signal,
+    "The posteriors at each version. The table below has the same figures.",
+  );
   const { element: body, show } = answer(signal);
   const rows = h("div");
   const asTable = fold("As a table", () => rows);
   const element = figures("History", body);
 
   function draw(items, lines, after) {
-    const columns = [["Version", (item) => item.version], ...lines.map((line) => [line.label, (item) => textOf(item, line), "number"])];
-    fill(rows, paged(items.toReversed(), { what: "versions", size: 10, draw: (page) => table("History", columns, page) }));
-    lineChart.draw(210 + (live.outline.isFramework ? 20 * lines.length : 20), configuration(items, lines));
+    const columns = [
+      ["Version", (item) => item.version],
+      ...lines.map((line) => [line.label, (item) => textOf(item, line), "number"]),
+    ];
+    fill(
+      rows,
+      paged(items.toReversed(), {
+        what: "versions",
+        size: 10,
+        draw: (page) => table("History", columns, page),
+      }),
+    );
+    lineChart.draw(
+      210 + (live.outline.isFramework ? 20 * lines.length : 20),
+      configuration(items, lines),
+    );
     return [
       live.supposed && hint("As recorded, without what you are supposing."),
       after > 0 && hint(`The last ${MOST_VERSIONS} versions.`),
@@ -66,8 +94,11 @@ export function historyCard(live, signal) {
     // In an order of their own, so that a line keeps its look when another overtakes it.
     const lines = contenders(outline, stored).slice(0, SERIES.length);
     if (outline.isFramework) lines.sort((one, other) => one.label.localeCompare(other.label));
-    const ask = (options) => get(`${live.address}/assessments?after=${after}&limit=${MOST_VERSIONS}`, options);
-    show(`${stored.version} ${Boolean(live.supposed)}`, ask, ({ items }) => draw(items, lines, after));
+    const ask = (options) =>
+      get(`${live.address}/assessments?after=${after}&limit=${MOST_VERSIONS}`, options);
+    show(`${stored.version} ${Boolean(live.supposed)}`, ask, ({ items }) =>
+      draw(items, lines, after),
+    );
   }
 
   return { element, update };

@@ -67,6 +67,13 @@ export class LiveCase {
     return { version: this.details.version, findings };
   }
 
+  /** The same for the assessment on the screen, which may be behind. */
+  get questionAnswered() {
+    return this.assessment === this.stored
+      ? { version: this.stored.version }
+      : JSON.parse(this.#imagined.key);
+  }
+
   get questionKey() {
     return JSON.stringify(this.question);
   }
@@ -98,14 +105,16 @@ export class LiveCase {
   async imagine() {
     this.#imagining?.abort();
     this.#imagining = new AbortController();
-    const [key, signal] = [this.questionKey, AbortSignal.any([this.#signal, this.#imagining.signal])];
+    const [key, signal] = [
+      this.questionKey,
+      AbortSignal.any([this.#signal, this.#imagining.signal]),
+    ];
     this.whatIfTrouble = null;
     if (!this.supposed?.size) this.#imagined = null;
     this.onchange();
     if (!this.supposed?.size) return;
     try {
       const assessment = await post(`${this.address}/what-if`, this.question, { signal });
-      signal.throwIfAborted();
       this.#imagined = { key, assessment };
     } catch (error) {
       if (signal.aborted) return;
@@ -116,7 +125,9 @@ export class LiveCase {
 
   #fitting(assessment) {
     const { name, revision } = assessment?.model ?? {};
-    const fits = assessment?.status === "failed" || (name === this.details.model && revision === this.details.revision);
+    const fits =
+      assessment?.status === "failed" ||
+      (name === this.details.model && revision === this.details.revision);
     return fits ? assessment : null;
   }
 
@@ -160,7 +171,10 @@ export class LiveCase {
       this.#stream = null;
     } else if (!this.#stream) {
       this.#stream = new EventSource(`${this.address}/stream`);
-      this.#stream.addEventListener("error", () => this.#stream.readyState === EventSource.CONNECTING && this.#wake());
+      this.#stream.addEventListener(
+        "error",
+        () => this.#stream.readyState === EventSource.CONNECTING && this.#wake(),
+      );
       this.#stream.addEventListener("assessment.updated", (event) => {
         this.#streamed = JSON.parse(event.data);
         this.#learnOf(this.#streamed.version);
@@ -174,7 +188,10 @@ export class LiveCase {
     const at = await get(`${this.address}/version`, options);
     this.#learnOf(at.version);
     const isBehind = this.details?.version !== at.version;
-    const [state, published] = await Promise.all([isBehind && this.#fetchState(options), this.#fetchPublished(at, options)]);
+    const [state, published] = await Promise.all([
+      isBehind && this.#fetchState(options),
+      this.#fetchPublished(at, options),
+    ]);
     if (!state && published === this.#published && !this.trouble && this.#isChecked) return;
     Object.assign(this, state, { trouble: null });
     [this.#published, this.#isChecked] = [published, true];
@@ -194,8 +211,12 @@ export class LiveCase {
 
   async #fetchPublished({ assessed_version: assessed, failed_version: failed }, options) {
     const version = Math.max(assessed, failed);
-    const isIt = (found) => found?.version === version && (found.status === "failed") === failed > assessed;
+    const isIt = (found) =>
+      found?.version === version && (found.status === "failed") === failed > assessed;
     if (version === 0) return null;
-    return [this.#published, this.#streamed].find(isIt) ?? get(`${this.address}/assessment?min_version=0`, options);
+    return (
+      [this.#published, this.#streamed].find(isIt) ??
+      get(`${this.address}/assessment?min_version=0`, options)
+    );
   }
 }

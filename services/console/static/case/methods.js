@@ -19,21 +19,37 @@ const MEANINGS = {
 
 function comparison({ outline, details }, assessments) {
   const rankings = assessments.map(({ ranking }) => ranking ?? []);
-  if (!rankings[0].length) return empty("There is nothing to rank", "To reopen a test, see the Tests tab.");
+  if (!rankings[0].length)
+    return empty("There is nothing to rank", "To reopen a test, see the Tests tab.");
   const column = (method, index) => {
     const most = largest(rankings[index].map((entry) => entry.score));
-    const heading = [words(method), " ", method === details.method && badge("This case's"), h("small", MEANINGS[method])];
+    const heading = [
+      words(method),
+      " ",
+      method === details.method && badge("This case's"),
+      h("small", MEANINGS[method]),
+    ];
     const cell = (place) => {
       const { test, score, reason } = rankings[index][place];
-      return [outline.label(test), scoreBar(outline, score, most, reason)];
+      return [score !== null && outline.label(test), scoreBar(outline, score, most, reason)];
     };
     return [heading, cell, "third"];
   };
   const columns = [["Place", (place) => amount(place + 1), "tight"], ...facts.METHODS.map(column)];
-  const firsts = new Set(rankings.filter(([first]) => first.score !== null).map(([first]) => first.test));
+  const firsts = new Set(
+    rankings.filter(([first]) => first.score !== null).map(([first]) => first.test),
+  );
   return [
-    hint(firsts.size === 1 ? "Every method that gives a score puts the same test first." : "The methods disagree on which test comes first."),
-    paged([...rankings[0].keys()], { what: "places", size: 10, draw: (places) => table("The three methods", columns, places) }),
+    hint(
+      firsts.size === 1
+        ? "Every method that gives a score puts the same test first."
+        : "The methods disagree on which test comes first.",
+    ),
+    paged([...rankings[0].keys()], {
+      what: "places",
+      size: 10,
+      draw: (places) => table("The three methods", columns, places),
+    }),
   ];
 }
 
@@ -41,7 +57,11 @@ export function methodsTab(live, signal) {
   const tornado = tornadoCard(live, signal);
   const { element, show } = answer(signal, "Ranking by each method…");
   const ask = (options) =>
-    Promise.all(facts.METHODS.map((method) => post(`${live.address}/what-if`, { ...live.question, method, per_cost: false }, options)));
+    Promise.all(
+      facts.METHODS.map((method) =>
+        post(`${live.address}/what-if`, { ...live.question, method, per_cost: false }, options),
+      ),
+    );
   return {
     element: h("div.stack", tornado.element, element),
     update() {

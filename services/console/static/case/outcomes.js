@@ -3,41 +3,57 @@
 import { h } from "../lib/dom.js";
 import { chance } from "../lib/format.js";
 import { chooseResult, mayChoose } from "./recording.js";
-import { focusState } from "./standing.js";
 
 const MOST_OUTCOMES = 8;
-
-export const focusClaim = ({ outline, assessment }) => outline.claim(assessment.hypothesis, focusState(outline, assessment));
 
 function direction(before, after) {
   if (Math.abs(after - before) <= 1e-9 * Math.max(before, after)) return ["=", "stays at"];
   return after > before ? ["▲", "rises to"] : ["▼", "falls to"];
 }
 
-export function outcomes(live, entry, place) {
-  const { outline, assessment } = live;
-  const focus = focusState(outline, assessment);
-  const now = assessment.posteriors[assessment.hypothesis][focus];
-  const chances = Object.fromEntries(Object.entries(entry.outcomes).map(([state, each]) => [state, each.probability]));
-  const states = outline.states(entry.test);
+function effect(focus, found, state) {
+  const { posterior } = found[state];
+  const [arrow, moves] = posterior
+    ? direction(focus.posterior[focus.state], posterior[focus.state])
+    : [];
+  const chances = Object.fromEntries(
+    Object.entries(found).map(([each, { probability }]) => [each, probability]),
+  );
+  return [
+    posterior
+      ? h(
+          "strong",
+          h("span.arrow", { "aria-hidden": "true" }, arrow),
+          h("span.unseen", `${moves} `),
+          chance(posterior, focus.state),
+        )
+      : h("strong", "conflict"),
+    " ",
+    h("small", `chance ${chance(chances, state)}`),
+  ];
+}
 
-  const outcome = (state) => {
-    const { posterior } = entry.outcomes[state];
-    const [arrow, moves] = posterior ? direction(now, posterior[focus]) : [];
-    const onclick = () => chooseResult(live, entry.test, state);
-    return h(
+export function outcomes(live, focus, test, place) {
+  const { outline } = live;
+  const [states, found] = [outline.states(test), focus.outcomes?.get(test)];
+  const outcome = (state) =>
+    h(
       mayChoose(live) ? "button.outcome" : "span.outcome",
-      mayChoose(live) ? { type: "button", key: [place, entry.test, state].join(" "), onclick } : {},
-      mayChoose(live) && h("span.unseen", `${live.supposed ? "Suppose" : "Record"} ${outline.label(entry.test)}: `),
+      mayChoose(live)
+        ? {
+            type: "button",
+            key: [place, test, state].join(" "),
+            onclick: () => chooseResult(live, test, state),
+          }
+        : {},
+      mayChoose(live) &&
+        h("span.unseen", `${live.supposed ? "Suppose" : "Record"} ${outline.label(test)}: `),
       h("span.state", outline.stateLabel(state)),
       " ",
-      posterior
-        ? h("strong", h("span.arrow", { "aria-hidden": "true" }, arrow), h("span.unseen", `${moves} `), chance(posterior, focus))
-        : h("strong", "conflict"),
-      " ",
-      h("small", `chance ${chance(chances, state)}`),
+      found ? effect(focus, found, state) : [h("strong", "…"), h("small", "working it out")],
     );
-  };
-  const more = states.length > MOST_OUTCOMES && h("small", `${states.length - MOST_OUTCOMES} more results are under Tests.`);
+  const more =
+    states.length > MOST_OUTCOMES &&
+    h("small", `${states.length - MOST_OUTCOMES} more results are under Tests.`);
   return h("div.outcomes", states.slice(0, MOST_OUTCOMES).map(outcome), more);
 }

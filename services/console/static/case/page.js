@@ -24,7 +24,14 @@ import { weightsTab } from "./weights.js";
 const TABS = [
   { id: "", label: "Overview", create: overviewTab },
   { id: "indicators", label: "Indicators", create: indicatorsTab, forFrameworks: true },
-  { id: "tunnel-vision", label: "Tunnel vision", create: tunnelVisionTab, forFrameworks: true, needsFigures: true, isOfRecord: true },
+  {
+    id: "tunnel-vision",
+    label: "Tunnel vision",
+    create: tunnelVisionTab,
+    forFrameworks: true,
+    needsFigures: true,
+    isOfRecord: true,
+  },
   { id: "tests", label: "Tests", create: testsTab },
   { id: "methods", label: "Methods", create: methodsTab, needsFigures: true },
   { id: "plan", label: "Plan", create: planTab, needsFigures: true },
@@ -52,12 +59,18 @@ export default async function casePage({ id, signal }) {
     if (shown?.tab !== tab || shown.outline !== live.outline || shown.isBlocked !== isBlocked) {
       shown?.life.abort();
       const life = new AbortController();
-      const part = (isBlocked ? noFigures : tab.create)(live, AbortSignal.any([signal, life.signal]));
+      const part = (isBlocked ? noFigures : tab.create)(
+        live,
+        AbortSignal.any([signal, life.signal]),
+      );
       shown = { tab, life, part, isBlocked, outline: live.outline, hasChanged: changeDetector() };
       fill(body, part.element);
     }
     // Staleness alone changes no number, and redrawing could swallow a click that is under way.
-    if (shown.hasChanged(live.details, live.assessment, live.stored, live.questionKey, live.supposed)) shown.part.update();
+    if (
+      shown.hasChanged(live.details, live.assessment, live.stored, live.questionKey, live.supposed)
+    )
+      shown.part.update();
   }
 
   function draw() {
@@ -74,7 +87,8 @@ export default async function casePage({ id, signal }) {
     element.classList.toggle("what-if", Boolean(live.supposed) && !tab.isOfRecord);
     heading.update();
     notices.update(tab);
-    if (shown?.tab !== tab || shown.outline !== live.outline) fill(links, tabLinks("Case", path`#/cases/${id}`, tabs, tab));
+    if (shown?.tab !== tab || shown.outline !== live.outline)
+      fill(links, tabLinks("Case", path`#/cases/${id}`, tabs, tab));
     drawTab(tab);
   }
 

@@ -5,9 +5,11 @@ import { amount, figure, some, words } from "../lib/format.js";
 import { bar, figures, hint } from "../ui/layout.js";
 import { empty } from "../ui/notices.js";
 import { pager } from "../ui/pager.js";
-import { focusClaim, outcomes } from "./outcomes.js";
+import { bearsMostOn } from "./focus.js";
+import { outcomes } from "./outcomes.js";
 
-export const largest = (values) => values.reduce((most, value) => Math.max(most, Math.abs(value ?? 0)), 0);
+export const largest = (values) =>
+  values.reduce((most, value) => Math.max(most, Math.abs(value ?? 0)), 0);
 
 /** A score as a bar and a number, or the reason why there is none. */
 export function scoreBar(outline, value, most, reason) {
@@ -15,14 +17,16 @@ export function scoreBar(outline, value, most, reason) {
   return h("span.share", bar(Math.abs(value) / (most || 1)), h("span", figure(value)));
 }
 
-export function rankingCard(live) {
+export function rankingCard(live, focus) {
   const caption = h("div");
   const worth = (entry) => ("gain_per_cost" in entry ? entry.gain_per_cost : entry.score);
   let most = 0;
 
   function row({ entry, place }) {
     const { outline } = live;
+    const mainly = bearsMostOn(entry) ?? focus.hypothesis;
     const ties = [
+      mainly !== focus.hypothesis && `Bears most on: ${outline.label(mainly)}`,
       entry.needs?.length && `Needs first: ${some(entry.needs.map(outline.label))}`,
       entry.rules_out?.length && `Rules out: ${some(entry.rules_out.map(outline.label))}`,
       "marginal_score" in entry && `Gain beyond what is on order: ${figure(entry.marginal_score)}`,
@@ -33,10 +37,14 @@ export function rankingCard(live) {
       h(
         "div.test",
         h("span.label", outline.label(entry.test)),
-        h("div.worth", scoreBar(outline, worth(entry), most, entry.reason ?? "It is free."), h("span.cost", `Cost ${amount(entry.full_cost ?? entry.cost)}`)),
+        h(
+          "div.worth",
+          scoreBar(outline, worth(entry), most, entry.reason ?? "It is free."),
+          h("span.cost", `Cost ${amount(entry.full_cost ?? entry.cost)}`),
+        ),
         ties.filter(Boolean).map((text) => h("small", text)),
       ),
-      outcomes(live, entry, "ranking"),
+      outcomes(live, focus, entry.test, "ranking"),
     );
   }
 
@@ -47,7 +55,7 @@ export function rankingCard(live) {
     draw: (items) => h("ol.ranking", items.map(row)),
     none: empty("No test is open", "To reopen one, see the Tests tab."),
   });
-  const element = figures("Tests, best first", caption, list.element);
+  const element = figures("Tests, best first", focus.element, caption, list.element);
 
   function update() {
     const ranking = live.assessment?.ranking;
@@ -55,8 +63,14 @@ export function rankingCard(live) {
     most = largest((ranking ?? []).map(worth));
     list.set((ranking ?? []).map((entry, place) => ({ entry, place })));
     if (!ranking?.length) return fill(caption);
-    const measure = "gain_per_cost" in ranking[0] ? "information gain for the cost" : words(live.assessment.method).toLowerCase();
-    fill(caption, hint(`Bars show ${measure}. Each result shows what “${focusClaim(live)}” would become.`));
+    const measure =
+      "gain_per_cost" in ranking[0]
+        ? "information gain for the cost"
+        : words(live.assessment.method).toLowerCase();
+    fill(
+      caption,
+      hint(`Bars show ${measure}. Each result shows what “${focus.claim}” would become.`),
+    );
   }
 
   return { element, update };

@@ -25,16 +25,27 @@ export function reportTab(live, signal) {
   function update() {
     const [address, { version }] = [addressOf("report"), live.details];
     // Once the job is done, the same address answers the frame at once.
-    show(address, (options) => get(address, options), () =>
-      figures(
-        `The report at version ${version}`,
-        h("p", h("a", { href: address, target: "_blank" }, "Open it in a tab of its own, to print")),
-        h("iframe.report", { src: address, title: "The case report" }),
-      ),
+    show(
+      address,
+      (options) => get(address, options),
+      () =>
+        figures(
+          `The report at version ${version}`,
+          h(
+            "p",
+            h("a", { href: address, target: "_blank" }, "Open it in a tab of its own, to print"),
+          ),
+          h("iframe.report", { src: address, title: "The case report" }),
+        ),
     );
   }
 
-  const withheld = h("fieldset.inline", { onchange: update }, h("legend", "Withhold"), facts.FREE_TEXT.map((field) => checkbox(words(field), field)));
+  const withheld = h(
+    "fieldset.inline",
+    { onchange: update },
+    h("legend", "Withhold"),
+    facts.FREE_TEXT.map((field) => checkbox(words(field), field)),
+  );
   const choices = form(withheld, [
     ["Download the report", download("report", "html")],
     ["Download the bundle", download("bundle", "bundle.json"), ""],

@@ -10,7 +10,10 @@ export function changeSettings(live) {
   const { details, outline } = live;
   const id = newEventId();
   const several = details.hypotheses.length > 1;
-  const hypotheses = [...(several ? [["", details.hypotheses.map(outline.label).join("; ")]] : []), ...outline.options(outline.candidates)];
+  const hypotheses = [
+    ...(several ? [["", details.hypotheses.map(outline.label).join("; ")]] : []),
+    ...outline.options(outline.candidates),
+  ];
   const current = (field) => ({ value: details[field] });
   const fields = [
     input("Title", "title", current("title")),
@@ -31,7 +34,11 @@ export function changeSettings(live) {
   async function save(values) {
     const changed = Object.entries(values).filter(([field, value]) => value !== before[field]);
     if (!changed.length) return "Nothing was changed.";
-    await live.send({ id, type: "case.updated", data: Object.fromEntries(changed.map(([field, value]) => [field, value ?? null])) });
+    await live.send({
+      id,
+      type: "case.updated",
+      data: Object.fromEntries(changed.map(([field, value]) => [field, value ?? null])),
+    });
     return "The settings are saved.";
   }
 
@@ -45,11 +52,13 @@ export function moveCase(live, revision) {
       await live.send({ id, type: "case.updated", data: { revision } });
     } catch (error) {
       const misfits = error.body?.findings?.map(({ node }) => live.outline.label(node));
-      if (misfits) error.message = `These findings would not fit that revision: ${misfits.join("; ")}. Retract them first.`;
+      if (misfits)
+        error.message = `These findings would not fit that revision: ${misfits.join("; ")}. Retract them first.`;
       throw error;
     }
     return `The case is now on revision ${revision}.`;
   }
-  const text = "The findings are kept, and the case is assessed again with the newer model. The audit trail records the move.";
+  const text =
+    "The findings are kept, and the case is assessed again with the newer model. The audit trail records the move.";
   ask(`Move to revision ${revision}`, h("p", text), [["Move the case", move]]);
 }

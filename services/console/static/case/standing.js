@@ -9,24 +9,24 @@ import { whyNoFigures } from "./banners.js";
 
 /** What competes in this case: a framework's hypotheses, likeliest first, or a network's states. */
 export function contenders(outline, { hypothesis, posteriors }) {
-  const pairs = outline.isFramework ? outline.claims : outline.states(hypothesis).map((state) => [hypothesis, state]);
+  const pairs = outline.isFramework
+    ? outline.claims
+    : outline.states(hypothesis).map((state) => [hypothesis, state]);
   const all = pairs.map(([node, state]) => {
     const label = outline.isFramework ? outline.claim(node, state) : state;
     return { node, state, label, probability: posteriors[node][state] };
   });
-  return outline.isFramework || all.length > 5 ? all.sort((one, other) => other.probability - one.probability) : all;
-}
-
-/** The state whose probability stands for the hypothesis, where there is room for only one. */
-export function focusState(outline, { hypothesis, posteriors }) {
-  const { positive, states } = outline.nodes.get(hypothesis);
-  return positive ?? states.reduce((best, state) => (posteriors[hypothesis][state] > posteriors[hypothesis][best] ? state : best));
+  return outline.isFramework || all.length > 5
+    ? all.sort((one, other) => other.probability - one.probability)
+    : all;
 }
 
 function row(live, { node, state, label, probability, leads }) {
   const { assessment, stored } = live;
   const recorded = assessment !== stored && stored?.posteriors?.[node];
-  const before = recorded ? `recorded: ${chance(recorded, state)}` : node === assessment.hypothesis && `prior ${chance(assessment.prior, state)}`;
+  const before = recorded
+    ? `recorded: ${chance(recorded, state)}`
+    : node === assessment.hypothesis && `prior ${chance(assessment.prior, state)}`;
   return h(
     "li",
     { class: leads && "leads" },
@@ -39,21 +39,41 @@ function row(live, { node, state, label, probability, leads }) {
 
 function remarks({ outline, assessment }, shown) {
   const { posteriors, thresholds, notes, unmatched } = assessment;
-  const others = Object.keys(posteriors).filter((node) => !shown.has(node)).slice(0, 20);
-  const states = (node) => outline.states(node).map((state) => `${outline.stateLabel(state)} ${chance(posteriors[node], state)}`);
+  const others = Object.keys(posteriors)
+    .filter((node) => !shown.has(node))
+    .slice(0, 20);
+  const states = (node) =>
+    outline
+      .states(node)
+      .map((state) => `${outline.stateLabel(state)} ${chance(posteriors[node], state)}`);
   return [
     others.map((node) => hint(h("strong", outline.label(node)), `: ${states(node).join(", ")}`)),
     thresholds.map(({ node, state, probability, reached }) =>
-      hint(badge(reached ? "Reached" : "Not reached", reached ? "good" : "plain"), ` Threshold of ${percent(probability)} for “${outline.claim(node, state)}”`),
+      hint(
+        badge(reached ? "Reached" : "Not reached", reached ? "good" : "plain"),
+        ` Threshold of ${percent(probability)} for “${outline.claim(node, state)}”`,
+      ),
     ),
-    unmatched.length > 0 && hint(badge("Unmatched", "warning"), ` ${count(unmatched.length, "event")} withdrawn but not yet received.`),
+    unmatched.length > 0 &&
+      hint(
+        badge("Unmatched", "warning"),
+        ` ${count(unmatched.length, "event")} withdrawn but not yet received.`,
+      ),
     notes.map((note) => hint(outline.relabel(note))),
   ];
 }
 
 export function standingCard(live) {
   const [above, below] = [h("div"), h("div.remarks")];
-  const list = pager({ what: "hypotheses", size: 6, draw: (items) => h("ul.posteriors", items.map((item) => row(live, item))) });
+  const list = pager({
+    what: "hypotheses",
+    size: 6,
+    draw: (items) =>
+      h(
+        "ul.posteriors",
+        items.map((item) => row(live, item)),
+      ),
+  });
 
   function update() {
     const { assessment, outline } = live;
@@ -62,7 +82,12 @@ export function standingCard(live) {
     const leaders = all.filter((each) => each.probability >= best * (1 - 1e-9));
     if (leaders.length === 1 && all.length > 1) leaders[0].leads = true;
     list.set(all);
-    fill(above, all.length ? !outline.isFramework && h("p.subject", outline.label(assessment.hypothesis)) : whyNoFigures(live));
+    fill(
+      above,
+      all.length
+        ? !outline.isFramework && h("p.subject", outline.label(assessment.hypothesis))
+        : whyNoFigures(live),
+    );
     fill(below, all.length > 0 && remarks(live, new Set(all.map((each) => each.node))));
   }
 

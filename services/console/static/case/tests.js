@@ -17,25 +17,40 @@ const KINDS = { ordered: "info", done: "good" };
 function actions(live, test, findings) {
   const { id } = test;
   const act = (label, onclick, more) =>
-    button(label, onclick, { class: "small", key: `tests ${label} ${id}`, "aria-label": `${label}: ${live.outline.label(id)}`, ...more });
+    button(label, onclick, {
+      class: "small",
+      key: `tests ${label} ${id}`,
+      "aria-label": `${label}: ${live.outline.label(id)}`,
+      ...more,
+    });
   const own = findings.length === 1 && findingActions(live, findings[0], "tests");
   if (live.supposed) {
-    const suppose = (state) => act(`Suppose ${state}`, () => live.suppose(id, state), { "aria-pressed": live.supposed.get(id) === state });
+    const suppose = (state) =>
+      act(`Suppose ${state}`, () => live.suppose(id, state), {
+        "aria-pressed": live.supposed.get(id) === state,
+      });
     return [live.outline.states(id).map(suppose), own];
   }
-  return may("report") && [
-    own || act("Record", () => recordResult(live, id)),
-    !own && act("Likelihood", () => recordResult(live, id, { asLikelihood: true })),
-    test.status !== NOT_A_TEST && act("Status or cost", () => updateTest(live, test)),
-  ];
+  return (
+    may("report") && [
+      own || act("Record", () => recordResult(live, id)),
+      !own && act("Likelihood", () => recordResult(live, id, { asLikelihood: true })),
+      test.status !== NOT_A_TEST && act("Status or cost", () => updateTest(live, test)),
+    ]
+  );
 }
 
 export function testList(live, tests) {
   const { outline } = live;
-  const byNode = Map.groupBy(findingsOnScreen(live).filter((finding) => !finding.source), (finding) => finding.node);
+  const byNode = Map.groupBy(
+    findingsOnScreen(live).filter((finding) => !finding.source),
+    (finding) => finding.node,
+  );
   const row = (test) => {
     const findings = byNode.get(test.id) ?? [];
-    const results = findings.map((finding) => (finding.state === null ? "left out" : resultText(outline, finding)));
+    const results = findings.map((finding) =>
+      finding.state === null ? "left out" : resultText(outline, finding),
+    );
     return h(
       "li",
       h(
@@ -44,7 +59,9 @@ export function testList(live, tests) {
         results.length > 0 && [": ", h("strong", results.join("; "))],
         h(
           "small",
-          findings[0]?.isSupposed ? badge("Supposed", "supposed") : badge(words(test.status), KINDS[test.status]),
+          findings[0]?.isSupposed
+            ? badge("Supposed", "supposed")
+            : badge(words(test.status), KINDS[test.status]),
           "cost" in test && ` Cost ${amount(test.cost)}`,
           test.turnaround > 0 && ` · takes ${amount(test.turnaround)}`,
         ),
@@ -67,12 +84,22 @@ export function testsTab(live) {
 
   function update() {
     const { tests } = live.details;
-    if (wanted !== NOT_A_TEST) return list.set(tests.filter((test) => !wanted || test.status === wanted));
+    if (wanted !== NOT_A_TEST)
+      return list.set(tests.filter((test) => !wanted || test.status === wanted));
     const listed = new Set(tests.map((test) => test.id));
-    list.set([...live.outline.nodes.keys()].filter((id) => !listed.has(id)).map((id) => ({ id, status: NOT_A_TEST })));
+    list.set(
+      [...live.outline.nodes.keys()]
+        .filter((id) => !listed.has(id))
+        .map((id) => ({ id, status: NOT_A_TEST })),
+    );
   }
 
-  const options = [["", "All tests"], ...facts.TEST_STATUSES, "excluded", [NOT_A_TEST, "Nodes that are not tests"]];
+  const options = [
+    ["", "All tests"],
+    ...facts.TEST_STATUSES,
+    "excluded",
+    [NOT_A_TEST, "Nodes that are not tests"],
+  ];
   const filter = filters("Tests", select("Show", "status", options), ({ status }) => {
     wanted = status;
     update();

@@ -19,26 +19,51 @@ const KINDS = {
 
 function drawAudit(outline, { favoured, remarks, impacts }) {
   const remark = ({ kind, text, shares = {} }) => {
-    const share = ([id, part]) => h("span.share", bar(part), h("span", `${percent(Math.min(part, 1))} ${outline.label(id)}`));
-    const largest = Object.entries(shares).sort(([, one], [, other]) => other - one).slice(0, 6);
-    return h("li", h("span", badge(...(KINDS[kind] ?? [kind]))), h("div", outline.relabel(text), largest.map(share)));
+    const share = ([id, part]) =>
+      h("span.share", bar(part), h("span", `${percent(Math.min(part, 1))} ${outline.label(id)}`));
+    const largest = Object.entries(shares)
+      .sort(([, one], [, other]) => other - one)
+      .slice(0, 6);
+    return h(
+      "li",
+      h("span", badge(...(KINDS[kind] ?? [kind]))),
+      h("div", outline.relabel(text), largest.map(share)),
+    );
   };
   const columns = [
     ["Indicator", (each) => outline.label(each.indicator)],
     ["On", (each) => each.hypotheses.map(outline.label).join("; ")],
-    ["Greatest ratio", (each) => (each.likelihood_ratio === null ? "Can rule it out" : figure(each.likelihood_ratio)), "number"],
-    ["Greatest shift", (each) => `${each.exact ? "" : "up to "}${figure(each.shift * 100)} points`, "number"],
+    [
+      "Greatest ratio",
+      (each) =>
+        each.likelihood_ratio === null ? "Can rule it out" : figure(each.likelihood_ratio),
+      "number",
+    ],
+    [
+      "Greatest shift",
+      (each) => `${each.exact ? "" : "up to "}${figure(each.shift * 100)} points`,
+      "number",
+    ],
   ];
   return [
     figures(
       "Tunnel-vision audit",
       h("p.subject", `Favoured: ${outline.claim(favoured.hypothesis, favoured.state)}`),
       hint("Has the inquiry given its rivals a fair chance?"),
-      paged(remarks, { what: "remarks", size: 12, draw: (page) => h("ul.rows.audit", page.map(remark)) }),
+      paged(remarks, {
+        what: "remarks",
+        size: 12,
+        draw: (page) => h("ul.rows.audit", page.map(remark)),
+      }),
     ),
     figures(
       "The most that each indicator could do",
-      paged(impacts, { what: "impacts", size: 10, text: (each) => outline.label(each.indicator), draw: (page) => table("Impacts", columns, page) }),
+      paged(impacts, {
+        what: "impacts",
+        size: 10,
+        text: (each) => outline.label(each.indicator),
+        draw: (page) => table("Impacts", columns, page),
+      }),
     ),
   ];
 }
@@ -46,5 +71,8 @@ function drawAudit(outline, { favoured, remarks, impacts }) {
 export function tunnelVisionTab(live, signal) {
   const { element, show } = answer(signal, "Auditing the case…");
   const ask = (options) => get(`${live.address}/audit`, options);
-  return { element, update: () => show(live.details.version, ask, (audit) => drawAudit(live.outline, audit)) };
+  return {
+    element,
+    update: () => show(live.details.version, ask, (audit) => drawAudit(live.outline, audit)),
+  };
 }

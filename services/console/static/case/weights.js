@@ -26,10 +26,19 @@ function weightsTable(outline, { weights, likelihood_ratio: { propositions } }) 
   const [first, second] = propositions.map(outline.stateLabel);
   const finding = ({ node, result, source }) => [
     `${outline.label(node)}: `,
-    h("strong", source ? "a report" : resultText(outline, typeof result === "string" ? { state: result } : { likelihood: result })),
+    h(
+      "strong",
+      source
+        ? "a report"
+        : resultText(
+            outline,
+            typeof result === "string" ? { state: result } : { likelihood: result },
+          ),
+    ),
     source && h("small", `source: ${outline.sourceLabel(source)}`),
   ];
-  const swing = ({ log10_ratio_change: change }) => h("span.swing", bar(Math.abs(change) / most / 2, 0.5 + Math.min(change, 0) / most / 2));
+  const swing = ({ log10_ratio_change: change }) =>
+    h("span.swing", bar(Math.abs(change) / most / 2, 0.5 + Math.min(change, 0) / most / 2));
   const points = ({ posterior_change: { [propositions[0]]: change } }) =>
     Math.abs(change) < 1e-15 ? "none" : `${change > 0 ? "+" : ""}${figure(change * 100)} points`;
   const columns = [
@@ -38,22 +47,40 @@ function weightsTable(outline, { weights, likelihood_ratio: { propositions } }) 
     ["Weight", (each) => weightText(outline, each, propositions)],
     [`Effect on “${first}”`, points, "number"],
   ];
-  return paged(weights, { what: "findings", size: 20, text: (each) => outline.label(each.node), draw: (page) => table("Weights", columns, page) });
+  return paged(weights, {
+    what: "findings",
+    size: 20,
+    text: (each) => outline.label(each.node),
+    draw: (page) => table("Weights", columns, page),
+  });
 }
 
 function explanation(outline, found) {
   if (!found.weights.length) {
-    return figures("Each finding's weight", empty("No finding bears on this hypothesis yet", "Record a result, or suppose one in what-if mode."));
+    return figures(
+      "Each finding's weight",
+      empty(
+        "No finding bears on this hypothesis yet",
+        "Record a result, or suppose one in what-if mode.",
+      ),
+    );
   }
   const misfit = `Their conflict score is ${figure(found.conflict_score)}; above 0, they are likelier apart than together. Check them, and the model.`;
   return [
     figures(
       "The findings together",
       h("p.subject", outline.relabel(found.likelihood_ratio.text)),
-      hint("This likelihood ratio is about the findings. It is not the probability of the hypothesis."),
-      found.conflict_score > ROUNDING && notice("warning", "The findings pull against each other", h("p", misfit)),
+      hint(
+        "This likelihood ratio is about the findings. It is not the probability of the hypothesis.",
+      ),
+      found.conflict_score > ROUNDING &&
+        notice("warning", "The findings pull against each other", h("p", misfit)),
     ),
-    figures("Each finding's weight", hint("What each changes, against leaving it alone out."), weightsTable(outline, found)),
+    figures(
+      "Each finding's weight",
+      hint("What each changes, against leaving it alone out."),
+      weightsTable(outline, found),
+    ),
   ];
 }
 
@@ -64,13 +91,22 @@ export function weightsTab(live, signal) {
 
   function update() {
     const body = { ...live.question, hypothesis, entries: 0 };
-    show(JSON.stringify(body), (options) => post(`${live.address}/explanation`, body, options), (found) => explanation(outline, found));
+    show(
+      JSON.stringify(body),
+      (options) => post(`${live.address}/explanation`, body, options),
+      (found) => explanation(outline, found),
+    );
   }
 
-  const choice = select("Hypothesis", "hypothesis", outline.options(outline.hypotheses), { value: live.details.hypothesis });
+  const choice = select("Hypothesis", "hypothesis", outline.options(outline.hypotheses), {
+    value: live.details.hypothesis,
+  });
   const chooser = filters("Weights", choice, (values) => {
     hypothesis = values.hypothesis;
     update();
   });
-  return { element: h("div.stack", outline.hypotheses.length > 1 && h("section.card", chooser), element), update };
+  return {
+    element: h("div.stack", outline.hypotheses.length > 1 && h("section.card", chooser), element),
+    update,
+  };
 }

@@ -13,7 +13,12 @@ import { listing } from "../ui/listing.js";
 import { badge, empty } from "../ui/notices.js";
 import { openCase } from "./open.js";
 
-const ASSESSMENTS = [["ok", "Up to date"], ["conflict", "In conflict"], ["pending", "Being recomputed"], ["failed", "Failed"]];
+const ASSESSMENTS = [
+  ["ok", "Up to date"],
+  ["conflict", "In conflict"],
+  ["pending", "Being recomputed"],
+  ["failed", "Failed"],
+];
 
 export const caseName = (item) => [
   link(path`#/cases/${item.id}`, item.title || item.id),
@@ -21,11 +26,26 @@ export const caseName = (item) => [
 ];
 
 function leadingHypothesis({ standing: { status, leading, conflict } }) {
-  if (status === "conflict") return [badge("Findings conflict", "danger"), h("small", some(conflict.map((each) => each.label), 3))];
+  if (status === "conflict")
+    return [
+      badge("Findings conflict", "danger"),
+      h(
+        "small",
+        some(
+          conflict.map((each) => each.label),
+          3,
+        ),
+      ),
+    ];
   if (status === "pending") return badge("Being recomputed", "warning");
   if (status === "failed") return badge("Assessment failed", "danger");
   const { label, state, state_label, posterior, tied } = leading;
-  const share = h("span.share", bar(posterior[state]), chance(posterior, state), tied && badge("Tied"));
+  const share = h(
+    "span.share",
+    bar(posterior[state]),
+    chance(posterior, state),
+    tied && badge("Tied"),
+  );
   return [`${label}: `, h("strong", state_label), share];
 }
 
@@ -44,7 +64,8 @@ const COLUMNS = [
 
 export default async function casesPage({ query, signal }) {
   const models = await usableModels(signal);
-  const choice = (label, name, options) => select(label, name, [["", "Any"], ...options], { value: query[name] });
+  const choice = (label, name, options) =>
+    select(label, name, [["", "Any"], ...options], { value: query[name] });
   const asOf = h("span.hint");
   const refresh = () => signal.aborted || document.hidden || list.reload();
   let timer;
@@ -54,21 +75,36 @@ export default async function casesPage({ query, signal }) {
     draw(items) {
       asOf.textContent = `As of ${time(Date.now())}`;
       clearTimeout(timer);
-      if (items.some(({ standing }) => standing.status === "pending")) timer = setTimeout(refresh, 3000);
+      if (items.some(({ standing }) => standing.status === "pending"))
+        timer = setTimeout(refresh, 3000);
       return table("Cases", COLUMNS, items);
     },
     none: () =>
       Object.values(valuesOf(search)).some(Boolean)
         ? empty("No cases match", "Change the search or the filters.")
-        : empty("There are no cases yet", may("manage_cases") ? "Choose “New case” to open one from a model." : "An analyst can open one."),
+        : empty(
+            "There are no cases yet",
+            may("manage_cases")
+              ? "Choose “New case” to open one from a model."
+              : "An analyst can open one.",
+          ),
   });
   const load = (values) => list.load("/v1/cases", values);
   const search = filters(
     "Cases",
     [
-      input("Search", "q", { type: "search", placeholder: "Title, id or reference", maxlength: 255, value: query.q }),
+      input("Search", "q", {
+        type: "search",
+        placeholder: "Title, id or reference",
+        maxlength: 255,
+        value: query.q,
+      }),
       choice("Status", "status", facts.CASE_STATUSES),
-      choice("Model", "model", models.map(({ name }) => [name, name])),
+      choice(
+        "Model",
+        "model",
+        models.map(({ name }) => [name, name]),
+      ),
       choice("Assessment", "assessment", ASSESSMENTS),
       choice("Advice", "advice", Object.entries(ACTIONS)),
     ],
@@ -78,9 +114,13 @@ export default async function casesPage({ query, signal }) {
     },
   );
   load(valuesOf(search));
-  const open = may("manage_cases") && button("New case", () => openCase(models), { class: "primary" });
+  const open =
+    may("manage_cases") && button("New case", () => openCase(models), { class: "primary" });
   return {
     title: "Cases",
-    element: [pageHeading("Cases", null, asOf, button("Refresh", list.reload), open), h("section.card", search, list.element)],
+    element: [
+      pageHeading("Cases", null, asOf, button("Refresh", list.reload), open),
+      h("section.card", search, list.element),
+    ],
   };
 }

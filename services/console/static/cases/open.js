@@ -11,10 +11,23 @@ import { problem } from "../ui/notices.js";
 
 export function openCase(models) {
   if (!models.length) {
-    return tell("New case", h("p", "A case needs a model, and there is none yet. A modeller can add one under ", link("#/models", "Models"), "."));
+    return tell(
+      "New case",
+      h(
+        "p",
+        "A case needs a model, and there is none yet. A modeller can add one under ",
+        link("#/models", "Models"),
+        ".",
+      ),
+    );
   }
   const hypothesis = h("div");
-  const model = select("Model", "model", models.map(({ name }) => [name, name]), { onchange: offerHypotheses });
+  const model = select(
+    "Model",
+    "model",
+    models.map(({ name }) => [name, name]),
+    { onchange: offerHypotheses },
+  );
 
   async function offerHypotheses() {
     const control = model.querySelector("select");
@@ -22,11 +35,20 @@ export function openCase(models) {
     fill(hypothesis);
     try {
       const outline = await loadOutline(name, revision);
-      const own = outline.hypothesis.length ? `The model's: ${outline.hypothesis.map(outline.label).join("; ")}` : "Choose one";
+      const own = outline.hypothesis.length
+        ? `The model's: ${outline.hypothesis.map(outline.label).join("; ")}`
+        : "Choose one";
       const options = [["", own], ...outline.options(outline.candidates)];
-      if (control.value === name) fill(hypothesis, select("Hypothesis", "hypothesis", options, { required: !outline.hypothesis.length }));
+      if (control.value === name)
+        fill(
+          hypothesis,
+          select("Hypothesis", "hypothesis", options, { required: !outline.hypothesis.length }),
+        );
     } catch (error) {
-      fill(hypothesis, problem(error, "The model's hypotheses could not be listed", offerHypotheses));
+      fill(
+        hypothesis,
+        problem(error, "The model's hypotheses could not be listed", offerHypotheses),
+      );
     }
   }
 
@@ -39,7 +61,10 @@ export function openCase(models) {
   const fields = [
     slugInput("Case id", "id"),
     input("Title", "title", { maxlength: 1000 }),
-    input("Reference", "reference", { maxlength: 255, hint: "Your force's own number, such as 12345/27." }),
+    input("Reference", "reference", {
+      maxlength: 255,
+      hint: "Your force's own number, such as 12345/27.",
+    }),
     model,
     hypothesis,
   ];

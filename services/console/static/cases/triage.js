@@ -15,7 +15,10 @@ import { caseName } from "./list.js";
 
 /** Add each row's case and its model's outline. */
 async function named(rows, options) {
-  const { items } = await get(withQuery("/v1/cases", { ids: rows.map((row) => row.case) }), options);
+  const { items } = await get(
+    withQuery("/v1/cases", { ids: rows.map((row) => row.case) }),
+    options,
+  );
   return Promise.all(
     rows.map(async (row) => {
       const item = items.find(({ id }) => id === row.case);
@@ -29,7 +32,11 @@ const CASE = ["Case", (row) => caseName(row.item)];
 
 function rowsOf(signal, what, rows, columns) {
   const draw = (page, start) =>
-    fetched(signal, (options) => named(page, options), (found) => table(what, columns(start), found));
+    fetched(
+      signal,
+      (options) => named(page, options),
+      (found) => table(what, columns(start), found),
+    );
   return paged(rows, { what, size: 20, draw });
 }
 
@@ -37,7 +44,14 @@ function queue(signal, { items, skipped, cost, capacity, optimal }) {
   const columns = (start) => [
     ["Place", (_, index) => start + index + 1, "tight"],
     CASE,
-    ["Tests", (row) => h("ul.bullets", row.tests.map((test) => h("li", row.outline?.label(test) ?? test)))],
+    [
+      "Tests",
+      (row) =>
+        h(
+          "ul.bullets",
+          row.tests.map((test) => h("li", row.outline?.label(test) ?? test)),
+        ),
+    ],
     ["Priority", (row) => amount(row.priority), "number"],
     ["Cost", (row) => amount(row.cost), "number"],
     ["Expected gain", (row) => figure(row.expected_gain), "number"],
@@ -53,10 +67,20 @@ function queue(signal, { items, skipped, cost, capacity, optimal }) {
         ["Choice", optimal ? "The best possible" : "The best found"],
       ]),
       items.length
-        ? [hint("First come the cases that gain most for their cost, weighed by priority."), rowsOf(signal, "queued cases", items, columns)]
-        : empty("No test fits", "Raise the capacity, or choose another model. Only open cases count."),
+        ? [
+            hint("First come the cases that gain most for their cost, weighed by priority."),
+            rowsOf(signal, "queued cases", items, columns),
+          ]
+        : empty(
+            "No test fits",
+            "Raise the capacity, or choose another model. Only open cases count.",
+          ),
     ),
-    skipped.length > 0 && figures("Left out", rowsOf(signal, "cases left out", skipped, () => [CASE, ["Why", why]])),
+    skipped.length > 0 &&
+      figures(
+        "Left out",
+        rowsOf(signal, "cases left out", skipped, () => [CASE, ["Why", why]]),
+      ),
   ];
 }
 
@@ -65,7 +89,11 @@ export default async function triagePage({ query, signal }) {
   const { element, show } = answer(signal, "Weighing the open cases…");
   const ask = (values) => {
     rememberQuery(values);
-    show(Symbol(), (options) => post("/v1/triage", values, options), (found) => queue(signal, found));
+    show(
+      Symbol(),
+      (options) => post("/v1/triage", values, options),
+      (found) => queue(signal, found),
+    );
   };
   const fields = [
     numberInput("Capacity", "capacity", { required: true, value: query.capacity }),
@@ -73,7 +101,16 @@ export default async function triagePage({ query, signal }) {
   ];
   const form = queryForm(fields, "Work out the queue", ask);
   if (query.capacity && form.checkValidity()) ask(valuesOf(form));
-  else element.append(empty("How much can the lab take on?", "Enter its capacity, in the same unit as the tests' costs."));
-  const heading = pageHeading("Lab triage", "The tests, across all open cases, that tell most within the lab's capacity.");
+  else
+    element.append(
+      empty(
+        "How much can the lab take on?",
+        "Enter its capacity, in the same unit as the tests' costs.",
+      ),
+    );
+  const heading = pageHeading(
+    "Lab triage",
+    "The tests, across all open cases, that tell most within the lab's capacity.",
+  );
   return { title: "Lab triage", element: [heading, h("section.card", form), element] };
 }

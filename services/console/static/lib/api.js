@@ -17,7 +17,8 @@ export class Problem extends Error {
   }
 }
 
-export function pause(seconds, signal) {
+function pause(seconds, signal) {
+  signal?.throwIfAborted();
   return new Promise((resolve, reject) => {
     const abort = () => reject(signal.reason);
     signal?.addEventListener("abort", abort, { once: true });
@@ -30,7 +31,7 @@ export function pause(seconds, signal) {
 
 const retryAfter = (response) => Number(response.headers.get("Retry-After")) || 0;
 
-async function attempt(method, address, { body, headers, signal, timeout = 120 }) {
+async function attempt(method, address, { body, headers, timeout = 120 }) {
   const isJson = body !== undefined && !(body instanceof Blob);
   let response, content;
   try {
@@ -42,18 +43,21 @@ async function attempt(method, address, { body, headers, signal, timeout = 120 }
         ...(method !== "GET" && connection.csrfToken && { "X-CSRF-Token": connection.csrfToken }),
         ...headers,
       },
-      signal: AbortSignal.any([AbortSignal.timeout(timeout * 1000), ...(signal ? [signal] : [])]),
+      signal: AbortSignal.timeout(timeout * 1000),
     });
-    const isDocument = /json/.test(response.headers.get("Content-Type")) && !response.headers.has("Content-Disposition");
+    const isDocument =
+      /json/.test(response.headers.get("Content-Type")) &&
+      !response.headers.has("Content-Disposition");
     content = await (isDocument ? response.json() : response.blob());
   } catch {
-    signal?.throwIfAborted();
     throw new Problem(0, { detail: "The service cannot be reached." });
   }
   if (response.ok) return { response, content };
   if (response.status === 401 && !headers?.Authorization) {
     connection.onSignedOut();
-    throw new Problem(401, { detail: "Your sign-in had ended. Once you are signed in, try again." });
+    throw new Problem(401, {
+      detail: "Your sign-in had ended. Once you are signed in, try again.",
+    });
   }
   throw new Problem(response.status, content, retryAfter(response));
 }
@@ -73,7 +77,10 @@ async function persist(method, address, options) {
   }
 }
 
-/** The answer's document or file, however long it is pending. Aborting cancels a job. */
+/**
+ * The answer's document or file, however long it is pending. Aborting cancels a job. It lets a
+ * request that is out finish first, since only the answer says which job there is to cancel.
+ */
 export async function call(method, address, options = {}) {
   const { signal, onProgress } = options;
   const headers = { Prefer: "wait=2", ...options.headers };
@@ -93,6 +100,7 @@ export async function call(method, address, options = {}) {
       ({ response, content } = await ask()); // Redis was emptied, or another tab cancelled it.
     }
   }
+  signal?.throwIfAborted();
   return content;
 }
 

@@ -5,7 +5,8 @@ import { call, connection, get } from "./api.js";
 export let caller = null;
 
 export const may = (right) => caller.rights.includes(right);
-export const isSamePerson = (one, other) => one.agency === other.agency && one.principal === other.principal;
+export const isSamePerson = (one, other) =>
+  one.agency === other.agency && one.principal === other.principal;
 const bearer = (key) => ({ headers: { Authorization: `Bearer ${key}` } });
 
 /** Find out whom the cookie stands for, if anyone. */
@@ -30,10 +31,14 @@ connection.renewToken = async () => {
 export const holderOf = (key) => get("/v1/me", bearer(key));
 
 export async function signIn(key) {
-  if (!/^[!-~]+$/.test(key)) throw new Error("That is not a key. A key starts with wb_, and has no spaces.");
+  if (!/^[!-~]+$/.test(key))
+    throw new Error("That is not a key. A key starts with wb_, and has no spaces.");
   await call("POST", "/console/sign-in", bearer(key));
   await identify();
-  if (!caller) throw new Error("The browser did not keep the sign-in. Allow cookies, and use the service's own address.");
+  if (!caller)
+    throw new Error(
+      "The browser did not keep the sign-in. Allow cookies, and use the service's own address.",
+    );
 }
 
 export async function signOut() {

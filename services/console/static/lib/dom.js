@@ -1,6 +1,14 @@
 // Builds elements. A string only ever becomes a text node or an attribute's value.
 
-const PROPERTIES = new Set(["value", "checked", "selected", "open", "disabled", "required", "hidden"]);
+const PROPERTIES = new Set([
+  "value",
+  "checked",
+  "selected",
+  "open",
+  "disabled",
+  "required",
+  "hidden",
+]);
 
 const isShown = (child) => child !== null && child !== undefined && child !== false;
 const shown = (children) => children.flat(Infinity).filter(isShown);
@@ -36,7 +44,9 @@ export const button = (label, onclick, attributes = {}) =>
 /** Put the focus back on `element`, on what has replaced it, or else on `fallback`. */
 export function refocus(element, within, fallback = within) {
   const key = element.dataset?.key;
-  const heir = element.isConnected ? element : key && within.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  const heir = element.isConnected
+    ? element
+    : key && within.querySelector(`[data-key="${CSS.escape(key)}"]`);
   if (!heir) fallback.tabIndex = -1;
   (heir || fallback).focus({ preventScroll: true });
 }

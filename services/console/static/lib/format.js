@@ -13,18 +13,23 @@ export function percent(probability) {
 export function chance(distribution, state) {
   const possible = Object.values(distribution).filter((each) => each > 0).length;
   const probability = distribution[state];
-  return percent(possible === 1 ? Math.ceil(Math.min(probability, 1)) : Math.min(probability, 1 - 1e-15));
+  return percent(
+    possible === 1 ? Math.ceil(Math.min(probability, 1)) : Math.min(probability, 1 - 1e-15),
+  );
 }
 
 export const amount = (value) => value.toLocaleString("en", { maximumSignificantDigits: 12 });
 
 export function figure(value) {
   const isExtreme = value !== 0 && (Math.abs(value) < 1e-4 || Math.abs(value) >= 1e9);
-  const text = isExtreme ? value.toExponential(1) : value.toLocaleString("en", { maximumSignificantDigits: 3 });
+  const text = isExtreme
+    ? value.toExponential(1)
+    : value.toLocaleString("en", { maximumSignificantDigits: 3 });
   return text.replace(/^-/, "−");
 }
 
-export const count = (number, one, many = `${one}s`) => `${amount(number)} ${number === 1 ? one : many}`;
+export const count = (number, one, many = `${one}s`) =>
+  `${amount(number)} ${number === 1 ? one : many}`;
 
 const TIME = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 const EXACT_TIME = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "long" });
@@ -45,5 +50,7 @@ export function plain(value) {
   if (value === null) return "none";
   if (Array.isArray(value)) return value.map(plain).join("; ");
   if (typeof value !== "object") return String(value);
-  return Object.entries(value).map(([name, each]) => `${name}: ${plain(each)}`).join(", ");
+  return Object.entries(value)
+    .map(([name, each]) => `${name}: ${plain(each)}`)
+    .join(", ");
 }

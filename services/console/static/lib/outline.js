@@ -23,7 +23,8 @@ export class Outline {
   /** The label alone says that a yes-or-no node is true. */
   claim(id, state) {
     const node = this.nodes.get(id);
-    const goesWithoutSaying = node?.states.length === 2 && node.positive === state && /^(true|yes)$/i.test(state);
+    const goesWithoutSaying =
+      node?.states.length === 2 && node.positive === state && /^(true|yes)$/i.test(state);
     return goesWithoutSaying ? this.label(id) : `${this.label(id)}: ${this.stateLabel(state)}`;
   }
 
@@ -31,17 +32,22 @@ export class Outline {
   get candidates() {
     if (this.isFramework) return this.hypotheses;
     const nodes = [...this.nodes.values()].filter((node) => node.states.length > 1);
-    return nodes.sort((one, other) => !!one.parents.length - !!other.parents.length).map((node) => node.id);
+    return nodes
+      .sort((one, other) => !!one.parents.length - !!other.parents.length)
+      .map((node) => node.id);
   }
 
   options = (ids) => ids.map((id) => [id, this.label(id)]);
 
   /** The service's sentences name nodes as 'ID', or as ID=state. */
   relabel(text) {
-    return text.replace(/(?<!\w)'([^']+)'|"([^"]+)"|([^\s='"(]+)=([^\s,;:)]*[^\s,;:).])/g, (found, single, double, id, state) => {
-      if (id) return this.nodes.has(id) ? `“${this.claim(id, state)}”` : found;
-      return `“${this.label(single ?? double)}”`;
-    });
+    return text.replace(
+      /(?<!\w)'([^']+)'|"([^"]+)"|([^\s='"(]+)=([^\s,;:)]*[^\s,;:).])/g,
+      (found, single, double, id, state) => {
+        if (id) return this.nodes.has(id) ? `“${this.claim(id, state)}”` : found;
+        return `“${this.label(single ?? double)}”`;
+      },
+    );
   }
 }
 

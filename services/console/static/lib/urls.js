@@ -1,7 +1,8 @@
 // Addresses, with every inserted value escaped.
 
 /** A template tag: path`/v1/cases/${id}`. */
-export const path = (parts, ...values) => String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+export const path = (parts, ...values) =>
+  String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 
 /** Empty values are left out, and a list is joined by commas. */
 export function withQuery(address, query) {

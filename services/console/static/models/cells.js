@@ -6,18 +6,29 @@ const isWhole = (value) => value === undefined || typeof value !== "object";
 
 function textsOf(value, states) {
   if (isWhole(value)) return states.map(() => "");
-  const byName = (state) => value[Object.keys(value).find((key) => key === state) ?? Object.keys(value).find((key) => key.toLowerCase() === state.toLowerCase())];
-  return states.map((state, index) => String((Array.isArray(value) ? value[index] : byName(state)) ?? ""));
+  const byName = (state) =>
+    value[
+      Object.keys(value).find((key) => key === state) ??
+        Object.keys(value).find((key) => key.toLowerCase() === state.toLowerCase())
+    ];
+  return states.map((state, index) =>
+    String((Array.isArray(value) ? value[index] : byName(state)) ?? ""),
+  );
 }
 
 /**
  * The probabilities of `node`'s states: one input if a single number says it all, or else one each.
  * `write` gets the new value, which is undefined once every input is empty.
  */
-export function probabilityInputs(draft, node, { value, stored, name, key, placeholder, readOnly, write }) {
+export function probabilityInputs(
+  draft,
+  node,
+  { value, stored, name, key, placeholder, readOnly, write },
+) {
   const states = draft.states(node);
   const isSingle = draft.statedState(node) !== null && isWhole(value);
-  const read = (given) => (isSingle ? [isWhole(given) ? String(given ?? "") : null] : textsOf(given, states));
+  const read = (given) =>
+    isSingle ? [isWhole(given) ? String(given ?? "") : null] : textsOf(given, states);
   const storedTexts = read(stored);
 
   function oninput() {
@@ -28,7 +39,9 @@ export function probabilityInputs(draft, node, { value, stored, name, key, place
     });
     if (texts.every((text, index) => text === storedTexts[index])) return write(stored);
     if (texts.every((text) => !text)) return write(undefined);
-    write(isSingle ? texts[0] : Object.fromEntries(states.map((state, index) => [state, texts[index]])));
+    write(
+      isSingle ? texts[0] : Object.fromEntries(states.map((state, index) => [state, texts[index]])),
+    );
   }
 
   const inputs = read(value).map((text, index) =>
@@ -45,5 +58,7 @@ export function probabilityInputs(draft, node, { value, stored, name, key, place
       oninput,
     }),
   );
-  return isSingle ? inputs : inputs.map((input, index) => h("span.of-state", h("small", states[index]), input));
+  return isSingle
+    ? inputs
+    : inputs.map((input, index) => h("span.of-state", h("small", states[index]), input));
 }

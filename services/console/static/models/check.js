@@ -13,11 +13,26 @@ import { paged } from "../ui/pager.js";
 
 const remark = (kind, title, why, lines) =>
   lines.length > 0 &&
-  notice(kind, title, why && h("p", why), paged(lines, { what: title.toLowerCase(), size: 10, draw: (page) => h("ul", page.map((line) => h("li", line))) }));
+  notice(
+    kind,
+    title,
+    why && h("p", why),
+    paged(lines, {
+      what: title.toLowerCase(),
+      size: 10,
+      draw: (page) =>
+        h(
+          "ul",
+          page.map((line) => h("li", line)),
+        ),
+    }),
+  );
 
 function results(model, outline, found) {
   const zero = ({ test, result, rules_out }) => {
-    const states = rules_out.map((state) => `“${outline.claim(found.hypothesis, state)}”`).join(" and ");
+    const states = rules_out
+      .map((state) => `“${outline.claim(found.hypothesis, state)}”`)
+      .join(" and ");
     return `${test ? `“${outline.claim(test, result)}”` : "The prior"} rules out ${states}.`;
   };
   return [
@@ -28,23 +43,61 @@ function results(model, outline, found) {
       ["Table entries for inference", amount(found.entries)],
       ["Memory", found.megabytes < 0.01 ? "Under 0.01 MB" : `${figure(found.megabytes)} MB`],
     ]),
-    !found.hypothesis && empty("The model names no hypothesis", "Choose one above to check its tests and its zeros."),
-    remark("warning", "Zeros", "No other finding can ever undo these. Check that each really is impossible.", found.zeros.map(zero)),
-    remark("warning", "Tests that can never inform the hypothesis", null, found.uninformative.map(outline.label)),
-    remark("info", "Tests that tell nothing alone", "They may still tell together with others.", found.only_with_others.map(outline.label)),
-    remark("info", "Notes", null, model.notes.map((note) => outline.relabel(note))),
+    !found.hypothesis &&
+      empty("The model names no hypothesis", "Choose one above to check its tests and its zeros."),
+    remark(
+      "warning",
+      "Zeros",
+      "No other finding can ever undo these. Check that each really is impossible.",
+      found.zeros.map(zero),
+    ),
+    remark(
+      "warning",
+      "Tests that can never inform the hypothesis",
+      null,
+      found.uninformative.map(outline.label),
+    ),
+    remark(
+      "info",
+      "Tests that tell nothing alone",
+      "They may still tell together with others.",
+      found.only_with_others.map(outline.label),
+    ),
+    remark(
+      "info",
+      "Notes",
+      null,
+      model.notes.map((note) => outline.relabel(note)),
+    ),
   ];
 }
 
 export function checkTab({ model, outline, signal }) {
-  if (!outline) return card("Check", empty("A module is only part of a model", "It is checked in full when it is merged into one."));
+  if (!outline)
+    return card(
+      "Check",
+      empty(
+        "A module is only part of a model",
+        "It is checked in full when it is merged into one.",
+      ),
+    );
   const { element, show } = answer(signal, "Checking the model…");
   function check({ hypothesis }) {
-    const address = withQuery(`${revisionAddress(model.name, model.revision)}/check`, { hypothesis });
-    show(address, (options) => get(address, options), (found) => results(model, outline, found));
+    const address = withQuery(`${revisionAddress(model.name, model.revision)}/check`, {
+      hypothesis,
+    });
+    show(
+      address,
+      (options) => get(address, options),
+      (found) => results(model, outline, found),
+    );
   }
   const [hypothesis] = outline.hypothesis;
   const options = [...(hypothesis ? [] : [["", "None"]]), ...outline.options(outline.candidates)];
   check({ hypothesis });
-  return card("Check", filters("Check", select("Hypothesis", "hypothesis", options, { value: hypothesis }), check), element);
+  return card(
+    "Check",
+    filters("Check", select("Hypothesis", "hypothesis", options, { value: hypothesis }), check),
+    element,
+  );
 }

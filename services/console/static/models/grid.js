@@ -7,7 +7,13 @@ const cellKey = (...ids) => JSON.stringify(ids);
 
 export function grid(draft, indicators, columns, { readOnly, edit, onEdit }) {
   const name = (section, id) =>
-    readOnly || !draft[section].has(id) ? draft.label(id) : button(draft.label(id), () => edit(section, id), { class: "name", key: cellKey(id), title: "Edit or remove" });
+    readOnly || !draft[section].has(id)
+      ? draft.label(id)
+      : button(draft.label(id), () => edit(section, id), {
+          class: "name",
+          key: cellKey(id),
+          title: "Edit or remove",
+        });
   const inputs = (node, write, options) =>
     probabilityInputs(draft, node, {
       ...options,
@@ -21,36 +27,88 @@ export function grid(draft, indicators, columns, { readOnly, edit, onEdit }) {
 
   function heading(id) {
     const rival = draft.hypotheses.get(id)?.alternative_to;
-    const about = rival ? `Alternative to: ${draft.label(rival)}` : draft.exclusions.has(id) ? "At most one of these" : draft.indicators.has(id) && "Sub-hypothesis";
-    return h("th.first", { scope: "colgroup", colspan: span(id) }, name("hypotheses", id), h("small", about));
+    const about = rival
+      ? `Alternative to: ${draft.label(rival)}`
+      : draft.exclusions.has(id)
+        ? "At most one of these"
+        : draft.indicators.has(id) && "Sub-hypothesis";
+    return h(
+      "th.first",
+      { scope: "colgroup", colspan: span(id) },
+      name("hypotheses", id),
+      h("small", about),
+    );
   }
 
   function prior(id) {
     const [value, stored] = [draft.hypotheses.get(id)?.prior, draft.base.hypotheses.get(id)?.prior];
-    const options = { value, stored, name: `Prior of ${draft.label(id)}`, key: cellKey(id), placeholder: "even" };
+    const isMember = [...draft.exclusions.values()].some((group) => group.hypotheses.includes(id));
+    const options = {
+      value,
+      stored,
+      name: `Prior of ${draft.label(id)}`,
+      key: cellKey(id),
+      placeholder: isMember ? "shares the rest" : "even",
+    };
     const write = (typed) => draft.set("hypotheses", id, { prior: typed });
-    return h("td.first", { colspan: span(id) }, draft.hypotheses.has(id) ? inputs(id, write, options) : h("small", "Follows from others"));
+    return h(
+      "td.first",
+      { colspan: span(id) },
+      draft.hypotheses.has(id) ? inputs(id, write, options) : h("small", "Follows from others"),
+    );
   }
 
   function link(indicator, id) {
     if (indicator === id || draft.jointOver(indicator, id)) {
-      return h("td.first", { colspan: span(id) }, h("small", indicator === id ? "Itself" : "In a joint table"));
+      return h(
+        "td.first",
+        { colspan: span(id) },
+        h("small", indicator === id ? "Itself" : "In a joint table"),
+      );
     }
     return draft.states(id).map((state, index) => {
       const at = [indicator, id, state];
       const label = `${draft.label(indicator)}, if ${draft.label(id)} is ${state}`;
-      const options = { value: draft.cell(...at), stored: draft.storedCell(...at), name: label, key: cellKey(...at), placeholder: "no link" };
-      return h("td", { class: !index && "first" }, inputs(indicator, (value) => draft.setCell(...at, value), options));
+      const options = {
+        value: draft.cell(...at),
+        stored: draft.storedCell(...at),
+        name: label,
+        key: cellKey(...at),
+        placeholder: "no link",
+      };
+      return h(
+        "td",
+        { class: !index && "first" },
+        inputs(indicator, (value) => draft.setCell(...at, value), options),
+      );
     });
   }
 
   function row(id) {
     const stated = draft.statedState(id);
-    const about = [draft.indicators.get(id).category, stated && stated !== "true" && `chance of “${stated}”`].filter(Boolean).join(" · ");
-    return h("tr", h("th", { scope: "row" }, name("indicators", id), h("small", about)), columns.map((column) => link(id, column)));
+    const about = [
+      draft.indicators.get(id).category,
+      stated && stated !== "true" && `chance of “${stated}”`,
+    ]
+      .filter(Boolean)
+      .join(" · ");
+    return h(
+      "tr",
+      h("th", { scope: "row" }, name("indicators", id), h("small", about)),
+      columns.map((column) => link(id, column)),
+    );
   }
 
-  const conditions = (id) => draft.states(id).map((state, index) => h("th", { scope: "col", class: !index && "first" }, `if ${draft.exclusions.has(id) ? draft.label(state) : state}`));
+  const conditions = (id) =>
+    draft
+      .states(id)
+      .map((state, index) =>
+        h(
+          "th",
+          { scope: "col", class: !index && "first" },
+          `if ${draft.exclusions.has(id) ? draft.label(state) : state}`,
+        ),
+      );
   return h(
     "div.scroll",
     h(
@@ -70,6 +128,7 @@ export function grid(draft, indicators, columns, { readOnly, edit, onEdit }) {
 /** The inputs of an entry, of one of its links, or of one state of that link. */
 export function inputsAt(element, ...ids) {
   const start = cellKey(...ids.filter(Boolean)).slice(0, -1);
-  const isThere = ({ dataset: { key } }) => key.startsWith(start) && ",]".includes(key[start.length]);
+  const isThere = ({ dataset: { key } }) =>
+    key.startsWith(start) && ",]".includes(key[start.length]);
   return [...element.querySelectorAll("input")].filter(isThere);
 }

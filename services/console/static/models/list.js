@@ -25,13 +25,26 @@ export default function modelsPage({ query, signal }) {
     none: () =>
       valuesOf(search).q
         ? empty("No models match", "Try fewer or other letters.")
-        : empty("There are no models yet", mayAdd ? "Upload a file, or start a new framework." : "A modeller can add one."),
+        : empty(
+            "There are no models yet",
+            mayAdd ? "Upload a file, or start a new framework." : "A modeller can add one.",
+          ),
   });
-  const search = filters("Models", input("Search", "q", { type: "search", maxlength: 255, value: query.q }), (values) => {
-    rememberQuery(values);
-    list.load("/v1/models", values);
-  });
+  const search = filters(
+    "Models",
+    input("Search", "q", { type: "search", maxlength: 255, value: query.q }),
+    (values) => {
+      rememberQuery(values);
+      list.load("/v1/models", values);
+    },
+  );
   list.load("/v1/models", valuesOf(search));
-  const actions = mayAdd && [button("New framework", newFramework), button("Upload a model", () => uploadModel(), { class: "primary" })];
-  return { title: "Models", element: [pageHeading("Models", null, actions), h("section.card", search, list.element)] };
+  const actions = mayAdd && [
+    button("New framework", newFramework),
+    button("Upload a model", () => uploadModel(), { class: "primary" }),
+  ];
+  return {
+    title: "Models",
+    element: [pageHeading("Models", null, actions), h("section.card", search, list.element)],
+  };
 }

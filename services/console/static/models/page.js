@@ -22,7 +22,11 @@ import { uploadModel } from "./upload.js";
 function networkTab({ outline }) {
   const graph = graphView(outline.hypothesis[0]);
   const isHypothesis = (id) => outline.hypothesis.includes(id) || outline.hypotheses.includes(id);
-  graph.show({ outline, role: (id) => (isHypothesis(id) ? ["hypothesis", "Hypothesis"] : ["", outline.states(id).join(" / ")]) });
+  graph.show({
+    outline,
+    role: (id) =>
+      isHypothesis(id) ? ["hypothesis", "Hypothesis"] : ["", outline.states(id).join(" / ")],
+  });
   return card("The network", hint("Arrows run from cause to effect."), graph.element);
 }
 
@@ -42,7 +46,8 @@ function download({ name, revision, kind }) {
     saveFile(file, `${name}-${revision}.${values.format}`);
   }
   const formats = facts.EXPORTS.map((format) => [format, format.toUpperCase()]);
-  const flatten = kind === "framework" && checkbox("As an ordinary network, for other programs", "as_network");
+  const flatten =
+    kind === "framework" && checkbox("As an ordinary network, for other programs", "as_network");
   ask("Download the model", [select("Format", "format", formats), flatten], [["Download", save]]);
 }
 
@@ -67,13 +72,27 @@ export default async function modelPage({ id, signal }) {
     const tab = chooseTab(tabs, wanted);
     const heading = pageHeading(
       id,
-      [h("span", words(model.kind)), h("span", `Revision ${model.revision}`), model.illustrative && illustrative()],
+      [
+        h("span", words(model.kind)),
+        h("span", `Revision ${model.revision}`),
+        model.illustrative && illustrative(),
+      ],
       button("Download", () => download(model)),
-      may("manage_models") && button("Upload a revision", () => uploadModel(model, reload), { key: "upload" }),
-      may("manage_cases") && outline && button("New case", () => openCase([model]), { class: "primary" }),
+      may("manage_models") &&
+        button("Upload a revision", () => uploadModel(model, reload), { key: "upload" }),
+      may("manage_cases") &&
+        outline &&
+        button("New case", () => openCase([model]), { class: "primary" }),
     );
-    const description = model.document.description && h("p.hint.description", model.document.description);
-    fill(element, heading, description, tabLinks("Model", path`#/models/${id}`, tabs, tab), tab.create({ model, outline, signal, reload }));
+    const description =
+      model.document.description && h("p.hint.description", model.document.description);
+    fill(
+      element,
+      heading,
+      description,
+      tabLinks("Model", path`#/models/${id}`, tabs, tab),
+      tab.create({ model, outline, signal, reload }),
+    );
   }
 
   await load();

@@ -13,14 +13,26 @@ export function placeOf(draft, error) {
     .split("/")
     .slice(1)
     .map((step) => decodeURIComponent(step).replaceAll("~1", "/").replaceAll("~0", "~"));
-  const id = ["hypotheses", "indicators"].includes(section) ? [...draft[section].keys()][index] : undefined;
-  return id && { section, id, hypothesis: field === "links" ? hypothesis : undefined, state: row?.slice("if_".length) };
+  const id = ["hypotheses", "indicators"].includes(section)
+    ? [...draft[section].keys()][index]
+    : undefined;
+  return (
+    id && {
+      section,
+      id,
+      hypothesis: field === "links" ? hypothesis : undefined,
+      state: row?.slice("if_".length),
+    }
+  );
 }
 
 /** `stored` gets the new revision. If others changed the same numbers, the user chooses. */
 export async function saveDraft(draft, message, stored) {
   const address = path`/v1/models/${draft.name}`;
-  const send = async (base_revision) => stored(await call("PATCH", address, { body: { base_revision, changes: draft.patch, message } }));
+  const send = async (base_revision) =>
+    stored(
+      await call("PATCH", address, { body: { base_revision, changes: draft.patch, message } }),
+    );
   const { revision: current } = await get(address);
   try {
     await send(draft.revision);
@@ -28,11 +40,26 @@ export async function saveDraft(draft, message, stored) {
     const conflicts = error.body?.conflicts;
     if (!conflicts) throw error;
     const columns = [
-      ["What", (each) => each.path.slice(1).filter((step) => step !== "links").map((step) => draft.label(step).replace(/^if_/, "if ")).join(" › ")],
+      [
+        "What",
+        (each) =>
+          each.path
+            .slice(1)
+            .filter((step) => step !== "links")
+            .map((step) => draft.label(step).replace(/^if_/, "if "))
+            .join(" › "),
+      ],
       ["Theirs", (each) => plain(each.current)],
       ["Yours", (each) => plain(each.yours)],
     ];
-    const text = h("p", "Nothing was stored, and your changes are still in the matrix. Cancel to edit them, or store yours over theirs.");
-    ask("Someone else changed the same", [text, table("Clashes", columns, conflicts)], [["Store mine over theirs", () => send(current), "danger"]]);
+    const text = h(
+      "p",
+      "Nothing was stored, and your changes are still in the matrix. Cancel to edit them, or store yours over theirs.",
+    );
+    ask(
+      "Someone else changed the same",
+      [text, table("Clashes", columns, conflicts)],
+      [["Store mine over theirs", () => send(current), "danger"]],
+    );
   }
 }

@@ -19,7 +19,9 @@ async function refuseTaken(name) {
     if (error.status === 404) return;
     throw error;
   }
-  throw new Error(`There is already a model “${name}”. Choose another name, or open it and upload a revision.`);
+  throw new Error(
+    `There is already a model “${name}”. Choose another name, or open it and upload a revision.`,
+  );
 }
 
 /** With `revised`, the file is that model's next revision. `stored` is then told. */
@@ -32,16 +34,30 @@ export function uploadModel(revised, stored) {
 
   async function upload({ file, name = revised.name, format, message }) {
     if (!revised) await refuseTaken(name);
-    const address = withQuery(modelAddress(name), { format, message, base_revision: revised?.revision });
+    const address = withQuery(modelAddress(name), {
+      format,
+      message,
+      base_revision: revised?.revision,
+    });
     const { revision } = await call("PUT", address, { body: file });
     await stored?.();
     location.hash = path`#/models/${name}/check`;
-    return revision === revised?.revision ? "The file changes nothing." : `Stored as revision ${revision}.`;
+    return revision === revised?.revision
+      ? "The file changes nothing."
+      : `Stored as revision ${revision}.`;
   }
 
-  const formats = [["", "Choose"], ...facts.FORMATS.map((format) => [format, format.toUpperCase()])];
+  const formats = [
+    ["", "Choose"],
+    ...facts.FORMATS.map((format) => [format, format.toUpperCase()]),
+  ];
   const fields = [
-    input("File", "file", { type: "file", required: true, onchange, hint: "JSON, YAML, a matrix in CSV or XLSX, or a Hugin, GeNIe, Netica, AgenaRisk or BIF file." }),
+    input("File", "file", {
+      type: "file",
+      required: true,
+      onchange,
+      hint: "JSON, YAML, a matrix in CSV or XLSX, or a Hugin, GeNIe, Netica, AgenaRisk or BIF file.",
+    }),
     !revised && slugInput("Name", "name"),
     select("Format", "format", formats, { required: true }),
     input("What this is, or what changed (optional)", "message"),
@@ -53,13 +69,21 @@ export function uploadModel(revised, stored) {
 export function newFramework() {
   async function create({ name, label = "", prior, illustrative }) {
     await refuseTaken(name);
-    const body = { kind: "framework", illustrative, hypotheses: [{ id: idFrom(label) || "hypothesis", label, prior }] };
+    const body = {
+      kind: "framework",
+      illustrative,
+      hypotheses: [{ id: idFrom(label) || "hypothesis", label, prior }],
+    };
     await call("PUT", modelAddress(name), { body });
     location.hash = path`#/models/${name}`;
   }
   const fields = [
     slugInput("Name", "name"),
-    h("div.pair", input("First hypothesis", "label", { required: true }), input("Its prior", "prior", { placeholder: "even" })),
+    h(
+      "div.pair",
+      input("First hypothesis", "label", { required: true }),
+      input("Its prior", "prior", { placeholder: "even" }),
+    ),
     checkbox("Its probabilities are only illustrative", "illustrative", { checked: true }),
   ];
   ask("New framework", fields, [["Create", create]]);

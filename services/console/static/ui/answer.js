@@ -29,7 +29,10 @@ export function answer(signal, waiting = "Loading…") {
     } catch (error) {
       if (own.aborted) return;
       hasAnswer = false;
-      fill(element, problem(error, "This could not be shown", () => show(Symbol(), ask, draw)));
+      fill(
+        element,
+        problem(error, "This could not be shown", () => show(Symbol(), ask, draw)),
+      );
     }
     element.classList.remove("stale");
   }

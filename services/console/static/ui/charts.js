@@ -5,7 +5,11 @@ import "../vendor/chart/chart.umd.min.js";
 
 const { Chart } = globalThis;
 const pageStyle = getComputedStyle(document.body);
-Object.assign(Chart.defaults, { animation: false, maintainAspectRatio: false, color: pageStyle.color });
+Object.assign(Chart.defaults, {
+  animation: false,
+  maintainAspectRatio: false,
+  color: pageStyle.color,
+});
 Object.assign(Chart.defaults.font, { family: pageStyle.fontFamily, size: 12 });
 
 /** Each series differs in its dashes and its points, as well as its colour. */
@@ -15,15 +19,24 @@ export const SERIES = [
   ["#4b5563", [2, 3], "triangle"],
   ["#0b7a66", [10, 3, 2, 3], "rectRot"],
   ["#8a3a9c", [4, 4], "crossRot"],
-].map(([colour, borderDash, pointStyle]) => ({ borderColor: colour, backgroundColor: colour, borderDash, pointStyle }));
+].map(([colour, borderDash, pointStyle]) => ({
+  borderColor: colour,
+  backgroundColor: colour,
+  borderDash,
+  pointStyle,
+}));
 
-export const shorten = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
+export const shorten = (text, most) =>
+  [...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text;
 
 /** Its ends must be multiples of 5%, so that no tick is rounded. */
 export const probabilityAxis = (min = 0, max = 1) => ({
   min,
   max,
-  ticks: { stepSize: min === 0 && max === 1 ? 0.25 : 0.05, callback: (tick) => `${Math.round(tick * 100)}%` },
+  ticks: {
+    stepSize: min === 0 && max === 1 ? 0.25 : 0.05,
+    callback: (tick) => `${Math.round(tick * 100)}%`,
+  },
   grid: { color: "#e6eaef" },
 });
 

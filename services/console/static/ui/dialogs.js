@@ -11,14 +11,28 @@ let dialogs = 0;
 function open(title, content) {
   const opener = document.activeElement;
   const id = `dialog-${++dialogs}`;
-  const element = h("dialog", { "aria-labelledby": id }, h("h2", { id }, title), content(() => element.close()));
+  const element = h(
+    "dialog",
+    { "aria-labelledby": id },
+    h("h2", { id }, title),
+    content(() => element.close()),
+  );
   element.addEventListener("close", () => {
     if (setAside.has(element)) return;
     element.remove();
-    if (!document.querySelector("dialog")) refocus(opener, document, document.querySelector("main"));
+    if (!document.querySelector("dialog"))
+      refocus(opener, document, document.querySelector("main"));
   });
   // While a request is out, Escape would hide whether it worked.
-  element.addEventListener("cancel", (event) => element.querySelector('[aria-busy="true"]') && event.preventDefault());
+  element.addEventListener(
+    "cancel",
+    (event) => element.querySelector('[aria-busy="true"]') && event.preventDefault(),
+  );
+  // A button may appear under the pointer, and the second half of a double click must not press it.
+  element.addEventListener(
+    "click",
+    (event) => event.detail > 1 && event.target.closest("button") && event.preventDefault(),
+  );
   document.body.append(element);
   element.showModal();
   return element;
@@ -33,7 +47,11 @@ export function ask(title, fields, actions) {
       if (typeof said === "string") toast(said);
     };
     const cancel = button("Cancel", () => element.querySelector('[aria-busy="true"]') || close());
-    return form(fields, actions.map(([label, act, kind]) => [label, thenClose(act), kind]), cancel);
+    return form(
+      fields,
+      actions.map(([label, act, kind]) => [label, thenClose(act), kind]),
+      cancel,
+    );
   });
   return element;
 }

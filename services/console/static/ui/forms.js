@@ -10,7 +10,12 @@ let controls = 0;
 function labelled(label, control, hint) {
   const id = (control.id = `control-${++controls}`);
   if (hint) control.setAttribute("aria-describedby", `${id}-hint`);
-  return h("div.field", h("label", { for: id }, label), control, hint && h("small", { id: `${id}-hint` }, hint));
+  return h(
+    "div.field",
+    h("label", { for: id }, label),
+    control,
+    hint && h("small", { id: `${id}-hint` }, hint),
+  );
 }
 
 export const input = (label, name, { hint, ...attributes } = {}) =>
@@ -20,7 +25,13 @@ export const numberInput = (label, name, attributes) =>
   input(label, name, { type: "number", min: 0, step: "any", ...attributes });
 
 export const slugInput = (label, name, attributes) =>
-  input(label, name, { required: true, pattern: SLUG, title: SLUG_HINT, hint: SLUG_HINT, ...attributes });
+  input(label, name, {
+    required: true,
+    pattern: SLUG,
+    title: SLUG_HINT,
+    hint: SLUG_HINT,
+    ...attributes,
+  });
 
 /** Each option is [value, text], or a name that is both. */
 export function select(label, name, options, { hint, ...attributes } = {}) {
@@ -40,13 +51,17 @@ export function valuesOf(form) {
     if (control.type === "number") return control.value === "" ? undefined : control.valueAsNumber;
     return (control.type === "select-one" ? control.value : control.value.trim()) || undefined;
   };
-  return Object.fromEntries([...form.elements].filter((each) => each.name).map((each) => [each.name, read(each)]));
+  return Object.fromEntries(
+    [...form.elements].filter((each) => each.name).map((each) => [each.name, read(each)]),
+  );
 }
 
 /** Each action is [label, what to do with the values, class]. `more` goes beside them. */
 export function form(fields, actions, ...more) {
   const outcome = h("div");
-  const buttons = new Map(actions.map(([label, act, kind = "primary"]) => [h("button", { class: kind }, label), act]));
+  const buttons = new Map(
+    actions.map(([label, act, kind = "primary"]) => [h("button", { class: kind }, label), act]),
+  );
   // Enter presses a form's first button. Where there is a choice, it must not choose for the user.
   const noDefault = actions.length > 1 && h("button", { disabled: true, hidden: true });
 
@@ -64,7 +79,14 @@ export function form(fields, actions, ...more) {
     }
   }
 
-  const element = h("form.stack", { onsubmit }, noDefault, fields, outcome, h("div.actions", [...buttons.keys()], more));
+  const element = h(
+    "form.stack",
+    { onsubmit },
+    noDefault,
+    fields,
+    outcome,
+    h("div.actions", [...buttons.keys()], more),
+  );
   return element;
 }
 
@@ -77,7 +99,11 @@ export function filters(label, fields, apply) {
   };
   const oninput = (event) => applyAfter(event.target.type === "search" ? 250 : 0);
   const onsubmit = (event) => event.preventDefault();
-  const element = h("form.filters", { role: "search", "aria-label": label, oninput, onsubmit }, fields);
+  const element = h(
+    "form.filters",
+    { role: "search", "aria-label": label, oninput, onsubmit },
+    fields,
+  );
   return element;
 }
 

@@ -25,10 +25,19 @@ export function listing(signal, { what, draw, none }) {
 
   function go(pages) {
     trail = pages;
-    show(Symbol(), (options) => fullPage(pages.at(-1), options), ({ items, next }) => [
-      items.length ? draw(items) : none(),
-      pageButtons(what, `Page ${pages.length}`, pages.length > 1 && (() => go(pages.slice(0, -1))), next && (() => go([...pages, next]))),
-    ]);
+    show(
+      Symbol(),
+      (options) => fullPage(pages.at(-1), options),
+      ({ items, next }) => [
+        items.length ? draw(items) : none(),
+        pageButtons(
+          what,
+          `Page ${pages.length}`,
+          pages.length > 1 && (() => go(pages.slice(0, -1))),
+          next && (() => go([...pages, next])),
+        ),
+      ],
+    );
   }
 
   return {

@@ -9,7 +9,12 @@ const sign = (kind) => SIGNS[kind] && h("span.sign", { "aria-hidden": "true" }, 
 export const badge = (text, kind = "plain") => h("span.badge", { class: kind }, sign(kind), text);
 
 export const notice = (kind, title, ...body) =>
-  h("div.notice", { class: kind, role: kind === "danger" ? "alert" : null }, sign(kind), h("div", h("strong", title), body));
+  h(
+    "div.notice",
+    { class: kind, role: kind === "danger" ? "alert" : null },
+    sign(kind),
+    h("div", h("strong", title), body),
+  );
 
 export const empty = (title, ...next) => h("div.empty", h("strong", title), h("p", next));
 
@@ -27,12 +32,18 @@ function whatToDo({ status, retryAfter }) {
 export function problem(error, title = "That did not work", retry = null) {
   if (!error.body) console.warn(error);
   const faults = error.body?.errors ?? [];
-  const where = (fault) => decodeURIComponent(fault.pointer ?? "").slice(2).replaceAll("/", " › ");
+  const where = (fault) =>
+    decodeURIComponent(fault.pointer ?? "")
+      .slice(2)
+      .replaceAll("/", " › ");
   return notice(
     "danger",
     title,
     faults.length > 1
-      ? h("ul", faults.map((fault) => h("li", where(fault) && `${where(fault)}: `, fault.detail)))
+      ? h(
+          "ul",
+          faults.map((fault) => h("li", where(fault) && `${where(fault)}: `, fault.detail)),
+        )
       : h("p", error.message, " ", whatToDo(error)),
     retry && button("Try again", retry),
   );

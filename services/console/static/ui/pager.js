@@ -8,8 +8,15 @@ import { empty } from "./notices.js";
 /** A button at either end stays in the tab order, so that the focus is not lost on it. */
 export function pageButtons(what, text, back, forward) {
   const step = (label, act) =>
-    button(label, () => act && act(), { key: `${label} ${what}`, "aria-label": `${label} ${what}`, "aria-disabled": !act });
-  return (back || forward) && h("div.pager", h("span", text), step("Previous", back), step("Next", forward));
+    button(label, () => act && act(), {
+      key: `${label} ${what}`,
+      "aria-label": `${label} ${what}`,
+      "aria-disabled": !act,
+    });
+  return (
+    (back || forward) &&
+    h("div.pager", h("span", text), step("Previous", back), step("Next", forward))
+  );
 }
 
 export const matches = (text, wanted) => text.toLowerCase().includes(wanted.trim().toLowerCase());
@@ -29,7 +36,8 @@ export function pager({ what, size, draw = () => null, onPage, text, none = null
     wanted = event.target.value;
     go(0);
   };
-  const search = text && input(`Search ${what}`, "", { type: "search", placeholder: `Search ${what}`, oninput });
+  const search =
+    text && input(`Search ${what}`, "", { type: "search", placeholder: `Search ${what}`, oninput });
 
   function redraw() {
     const found = wanted ? items.filter((item) => matches(text(item), wanted)) : items;
@@ -40,7 +48,15 @@ export function pager({ what, size, draw = () => null, onPage, text, none = null
     fill(list, found.length ? draw(found.slice(start, end), start) : nothing);
     onPage?.(found.slice(start, end));
     const place = `${amount(start + 1)}–${amount(end)} of ${amount(found.length)} ${what}`;
-    fill(buttons, pageButtons(what, place, start > 0 && (() => go(start - size)), end < found.length && (() => go(end))));
+    fill(
+      buttons,
+      pageButtons(
+        what,
+        place,
+        start > 0 && (() => go(start - size)),
+        end < found.length && (() => go(end)),
+      ),
+    );
   }
 
   return {

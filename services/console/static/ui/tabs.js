@@ -5,7 +5,15 @@ import { h } from "../lib/dom.js";
 /** Each tab has an `id` and a `label`. The first has the page's own address. */
 export function tabLinks(label, base, tabs, current) {
   const item = (tab) =>
-    h("a", { href: tab.id ? `${base}/${tab.id}` : base, key: `tab ${tab.id}`, "aria-current": tab === current ? "page" : null }, tab.label);
+    h(
+      "a",
+      {
+        href: tab.id ? `${base}/${tab.id}` : base,
+        key: `tab ${tab.id}`,
+        "aria-current": tab === current ? "page" : null,
+      },
+      tab.label,
+    );
   return h("nav.tabs", { "aria-label": label }, tabs.map(item));
 }
 
