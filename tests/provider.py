@@ -6,9 +6,11 @@ import json
 import secrets
 import time
 from base64 import b64encode, urlsafe_b64encode
+from dataclasses import replace
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import jwt
+import pytest
 import trustme
 from cryptography.hazmat.primitives.asymmetric import ec
 
@@ -80,3 +82,15 @@ class Provider(Receiver):
             return None
         claims = {"aud": CLIENT_ID, "nonce": asked["nonce"], **self.next_claims}
         return {"id_token": self.token(**claims), "token_type": "Bearer", "access_token": "unused"}
+
+
+@pytest.fixture
+def provider(tmp_path):
+    with Provider(tmp_path) as server:
+        yield server
+
+
+@pytest.fixture
+def settings(settings, provider):
+    """A module that takes these two fixtures gets a service that trusts the provider."""
+    return replace(settings, oidc=provider.oidc, ca_file=provider.ca_file)

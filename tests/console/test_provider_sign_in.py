@@ -1,22 +1,12 @@
 import time
-from dataclasses import replace
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from tests.provider import Provider
+from tests import provider as identity
 from tests.service import Client
 
-
-@pytest.fixture
-def provider(tmp_path):
-    with Provider(tmp_path) as server:
-        yield server
-
-
-@pytest.fixture
-def settings(settings, provider):
-    return replace(settings, oidc=provider.oidc, ca_file=provider.ca_file)
+provider, settings = identity.provider, identity.settings
 
 
 @pytest.fixture

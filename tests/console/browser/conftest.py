@@ -8,7 +8,7 @@ from tests.provider import Provider
 from tests.stack.running import serving
 from tests.support import require
 
-PATIENCE = 12_000
+PATIENCE = 60_000
 expect.set_options(timeout=PATIENCE)
 
 

@@ -91,6 +91,10 @@ class Console:
     def at_version(self, version):
         expect(self.status).to_contain_text(f"Live · version {version}")
 
+    def stop_timers(self):
+        """Then the page polls no more, and only its stream can tell it anything."""
+        self.page.clock.pause_at(self.page.evaluate("Date.now()") / 1000 + 5)
+
     def check_accessibility(self):
         """Any violation fails, not only a serious one. Nothing may stick out sideways either."""
         if not self.page.evaluate("'axe' in window"):

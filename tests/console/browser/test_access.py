@@ -47,7 +47,7 @@ def test_revoking_a_key_clears_the_screen_and_loses_no_typing(console):
     console.sign_in(f"/cases/{case}", key["key"])
     console.button("Record Working internet connection: yes").first.click()
     console.dialog.get_by_label("Note").fill("Half typed")
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 1)  # So that the stream must tell.
+    console.stop_timers()
     console.http.delete(f"/v1/keys/{key['id']}").raise_for_status()
     expect(page.locator("main")).to_contain_text("Your sign-in has ended")
     page.clock.resume()

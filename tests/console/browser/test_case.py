@@ -86,8 +86,7 @@ def test_a_finding_posted_through_the_api_appears_without_a_reload(console):
     console.page.clock.install()
     console.sign_in(f"/cases/{case}")
     console.at_version(1)
-    # With the page's timers stopped, only the stream can bring the news.
-    console.page.clock.pause_at(console.page.evaluate("Date.now()") / 1000 + 1)
+    console.stop_timers()
     console.post_finding(case, "E3", "yes")
     expect(console.card("Findings")).to_contain_text(f"{HASHES}: yes")
     console.at_version(2)
@@ -96,6 +95,8 @@ def test_a_finding_posted_through_the_api_appears_without_a_reload(console):
     conflict = console.page.get_by_role("alert")
     expect(conflict).to_contain_text("These findings conflict")
     expect(console.page.locator(".tab")).not_to_contain_text("%")
+    console.page.clock.resume()
+    console.check_accessibility()
     console.button("Retract", conflict).first.click()
     console.submit("Retract")
     expect(conflict).to_have_count(0)
@@ -134,9 +135,18 @@ def test_figures_never_look_current_unless_they_are(console):
     page.clock.fast_forward(3000)
     expect(page.get_by_role("alert")).to_contain_text("This page is not live")
     assert marks(console) == {'"Out of date"'}
+    console.check_accessibility()
     page.unroute("**/version")
     page.clock.fast_forward(3000)
     console.at_version(2)
+
+    failed = {"version": 2, "status": "failed", "error": "Out of memory.", "posteriors": None}
+    versions = {"version": 2, "assessed_version": 1, "failed_version": 2}
+    page.route("**/assessment?*", lambda route: route.fulfill(json=failed))
+    page.route("**/version", lambda route: route.fulfill(json=versions))
+    page.clock.fast_forward(3000)
+    expect(page.get_by_role("alert")).to_contain_text("The assessment failedOut of memory.")
+    expect(page.locator(".tab")).not_to_contain_text("%", use_inner_text=True)
 
     page.route("**/version", lambda route: route.fulfill(status=410, json={"detail": "Erased."}))
     page.clock.fast_forward(3000)

@@ -13,6 +13,7 @@ function currency(live) {
   if (live.trouble) return ["Not live: out of touch", "danger"];
   if (live.whatIfTrouble) return ["What-if not worked out", "danger"];
   if (live.isStale) return ["Recomputing…", "warning"];
+  if (live.assessment?.status === "failed") return ["Assessment failed", "danger"];
   if (live.supposed) return ["What-if: nothing is stored", "supposed"];
   return [`Live · version ${live.details.version}`, "good"];
 }

@@ -3,12 +3,13 @@
 import { button, fill, h, svg } from "../lib/dom.js";
 import { amount, chance } from "../lib/format.js";
 import { Graph, layout } from "../vendor/dagre/dagre.esm.js";
-import { input } from "./forms.js";
+import { checkbox, input } from "./forms.js";
 import { bar, hint } from "./layout.js";
 import { matches } from "./pager.js";
 
 const [MOST_NODES, MOST_ARCS, MOST_STATES] = [40, 120, 3];
 const [WIDTH, PLAIN_HEIGHT, HEIGHT_WITH_BELIEFS] = [340, 46, 72];
+const SMALLEST_ZOOM = 0.55;
 
 function neighbourhood(outline, centre) {
   if (outline.nodes.size <= MOST_NODES) return new Set(outline.nodes.keys());
@@ -108,6 +109,17 @@ export function graphView(firstCentre) {
   };
   const finder = h("div.stack", input("Find a node", "", { type: "search", oninput }), found);
 
+  const fullSize = checkbox("Full size", "", { onchange: () => show(shown) });
+
+  /** Shrink the picture towards the width that there is, as far as it can still be read. */
+  function fit(width) {
+    const share = picture.clientWidth / width;
+    const zoom = fullSize.control.checked ? 1 : Math.min(1, Math.max(SMALLEST_ZOOM, share));
+    fullSize.hidden = share >= 1;
+    picture.firstChild.style.zoom = zoom;
+    return zoom;
+  }
+
   function show(what) {
     const { outline, role, beliefs } = (shown = what);
     if (!outline.nodes.has(centre)) centre = outline.candidates[0];
@@ -143,7 +155,11 @@ export function graphView(firstCentre) {
         parents.length > 0 && h("span.unseen", `Depends on ${parents.join("; ")}.`),
       );
     };
-    const style = { width: `${size.width}px`, height: `${size.height}px` };
+    const style = {
+      width: `${size.width}px`,
+      height: `${size.height}px`,
+      zoom: picture.firstChild?.style.zoom,
+    };
     const isMoved = picture.dataset.centre !== centre;
     fill(
       picture,
@@ -155,13 +171,12 @@ export function graphView(firstCentre) {
       ),
     );
     picture.dataset.centre = centre;
-    if (isMoved)
-      requestAnimationFrame(() =>
-        picture.scrollTo(
-          box(centre).x - picture.clientWidth / 2,
-          box(centre).y - picture.clientHeight / 2,
-        ),
-      );
+    requestAnimationFrame(() => {
+      const zoom = fit(size.width);
+      const { x, y } = box(centre);
+      if (isMoved)
+        picture.scrollTo(x * zoom - picture.clientWidth / 2, y * zoom - picture.clientHeight / 2);
+    });
     picture.classList.toggle("part", isPart);
     finder.hidden = !isPart;
     fill(
@@ -173,5 +188,5 @@ export function graphView(firstCentre) {
     );
   }
 
-  return { element: h("div.stack", finder, note, picture), show };
+  return { element: h("div.stack", finder, note, fullSize, picture), show };
 }
