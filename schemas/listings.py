@@ -3,7 +3,9 @@
 from typing import Any
 
 from marshmallow import Schema, fields, validate
+from webargs.fields import DelimitedList
 
+from schemas.cases import STANDINGS
 from schemas.events import DATA_SCHEMAS
 from schemas.fields import Count, Name, Slug, Strict, Text, choice
 from services.vocabulary import CASE_STATUSES
@@ -23,6 +25,18 @@ class CaseFilterSchema(PagingSchema):
     status = choice(*CASE_STATUSES)
     model = Slug()
     reference = Text(255)
+    ids = DelimitedList(
+        Slug(),
+        validate=validate.Length(max=100),
+        metadata={"description": "Only these cases, separated by commas."},
+    )
+    assessment = choice(
+        *STANDINGS, metadata={"description": "A page may then be short, and still have a `next`."}
+    )
+    advice = choice(
+        *("test", "wait", "stop", "drop", "resolve"),
+        metadata={"description": "The advised action. Pages are as for `assessment`."},
+    )
 
 
 class SubscriptionFilterSchema(PagingSchema):
