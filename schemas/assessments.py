@@ -2,7 +2,7 @@
 
 from marshmallow import INCLUDE, Schema, fields
 
-from schemas.cases import FindingSchema
+from schemas.cases import FindingSchema, ReceiptSchema
 from schemas.events import ThresholdSchema
 from schemas.fields import Count, Keyed, Strict, Weights, choice, moment
 
@@ -128,3 +128,9 @@ class AuditSchema(OfCaseSchema):
     remarks = fields.List(fields.Nested(RemarkSchema), required=True)
     impacts = fields.List(fields.Nested(ImpactSchema), required=True)
     notes = fields.List(fields.String(), required=True)
+
+
+class EventReceiptSchema(ReceiptSchema):
+    assessment = fields.Nested(
+        AssessmentSchema, metadata={"description": "With `Prefer: return=representation`."}
+    )

@@ -53,7 +53,7 @@ def get_assessment(query: dict[str, Any], case: str) -> Response:
 def list_assessments(query: dict[str, Any], case: str) -> Response:
     """List what was published, oldest first. Versions within a burst may have been skipped."""
     page = published.history(runtime().database, callers_case(case), **query)
-    note_read("history", *((case, row.cursor) for row in page.rows))
+    note_read("history", *((case, row.cursor) for row in page.rows[-1:]))
     return answers.listing(page, published.describe)
 
 

@@ -17,7 +17,7 @@ from schemas.listings import CaseFilterSchema, EventFilterSchema, page_of
 from services.access.roles import Right
 from services.api import answers
 from services.api.auth import needs
-from services.api.context import caller, runtime
+from services.api.context import caller, note_read, runtime
 from services.api.parsing import Blueprint
 from services.cases import ledger, listing, records
 from services.cases.reports import describe_reports
@@ -30,6 +30,12 @@ blueprint = Blueprint("cases", __name__, url_prefix="/v1/cases", description=__d
 def callers_case(case: str) -> Row:
     with runtime().database.read() as connection:
         return records.find_case(connection, caller(), case)
+
+
+def _case_to_show(case: str, what: str) -> Row:
+    row = callers_case(case)
+    note_read(what, (case, row.version))
+    return row
 
 
 @blueprint.route("", methods=["POST"])
@@ -52,6 +58,7 @@ def open_case(data: dict[str, Any]) -> Response:
 def list_cases(query: dict[str, Any]) -> Response:
     """List cases, newest first, each with where it stands."""
     page = listing.case_listing(runtime().database, caller(), with_summary=True, **query)
+    note_read("listing", *((row.name, row.version) for row in page.rows))
     with runtime().database.read() as connection:
         return answers.listing(
             page,
@@ -67,7 +74,7 @@ def list_cases(query: dict[str, Any]) -> Response:
 @blueprint.response(200, CaseSchema)
 def get_case(case: str) -> Response:
     """Get a case's settings, its tests and the findings in force."""
-    row = callers_case(case)
+    row = _case_to_show(case, "case")
     with runtime().database.read() as connection:
         return answers.json(records.describe_case_in_full(connection, row))
 
@@ -86,7 +93,7 @@ def get_version(case: str) -> Response:
 @blueprint.response(200, SourceReportsSchema)
 def list_source_reports(case: str) -> Response:
     """List the sources' reports in force, each with the weight that it now has."""
-    row = callers_case(case)
+    row = _case_to_show(case, "sources")
     with runtime().database.read() as connection:
         return answers.json({"items": describe_reports(connection, row)})
 
@@ -98,4 +105,5 @@ def list_source_reports(case: str) -> Response:
 def list_events(query: dict[str, Any], case: str) -> Response:
     """List a case's events, oldest first, with all that is needed to check the chain."""
     page = records.event_listing(runtime().database, callers_case(case), **query)
+    note_read("events", *((case, row.version) for row in page.rows[-1:]))
     return answers.listing(page, records.describe_event)

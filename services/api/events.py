@@ -9,7 +9,8 @@ import orjson
 from flask import Response, request, url_for
 from werkzeug.exceptions import Unauthorized
 
-from schemas.cases import BatchReceiptSchema, ReceiptSchema
+from schemas.assessments import EventReceiptSchema
+from schemas.cases import BatchReceiptSchema
 from schemas.events import CloudEventSchema, NewEventSchema
 from schemas.fields import Slug, load
 from services.access.roles import Right
@@ -44,7 +45,7 @@ _CLOUD_BODIES = {
 
 
 def _takes_events(view: View) -> View:
-    receipts = {"anyOf": [ReceiptSchema, BatchReceiptSchema]}
+    receipts = {"anyOf": [EventReceiptSchema, BatchReceiptSchema]}
     stored = "Stored; for a batch, all of it. One event's `Location` has its assessment."
     view = blueprint.response(202, receipts, description=stored)(view)
     some = "Some events of the batch were refused. The rest are stored."

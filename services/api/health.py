@@ -1,15 +1,13 @@
 """Probes, which need no key, and metrics."""
 
-from secrets import compare_digest
-
-from flask import Response, request
+from flask import Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from sqlalchemy import select
-from werkzeug.datastructures import WWWAuthenticate
-from werkzeug.exceptions import Unauthorized
 
 from services.api import answers
+from services.api.auth import bearer_credential, unauthorized
 from services.api.context import runtime
+from services.api.cookies import is_same
 from services.api.parsing import Blueprint
 from services.monitoring import Deployment
 from services.storage.tables import cases
@@ -39,10 +37,7 @@ def ready() -> Response:
 @blueprint.response(200, {"type": "string"}, content_type="text/plain")
 def metrics() -> Response:
     """Prometheus metrics for the whole deployment. The bearer is WEIGHBRIDGE_METRICS_TOKEN."""
-    token, given = runtime().settings.metrics_token, request.headers.get("Authorization", "")
-    if not (token and compare_digest(given.encode(), f"Bearer {token}".encode())):
-        raise Unauthorized(
-            "Set WEIGHBRIDGE_METRICS_TOKEN, and send it as `Authorization: Bearer TOKEN`.",
-            www_authenticate=WWWAuthenticate("Bearer"),
-        )
+    token = runtime().settings.metrics_token
+    if not (token and is_same(bearer_credential(), token)):
+        raise unauthorized("Set WEIGHBRIDGE_METRICS_TOKEN, and send it as a bearer token.")
     return Response(generate_latest(Deployment(runtime())), content_type=CONTENT_TYPE_LATEST)

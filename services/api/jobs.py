@@ -9,7 +9,7 @@ from schemas.assessments import PendingSchema
 from services.access.roles import Right
 from services.api import answers
 from services.api.auth import View, needs
-from services.api.context import caller, runtime
+from services.api.context import caller, note_read, runtime
 from services.api.parsing import Blueprint
 from services.api.waiting import PREFER, wait_for
 from services.cases.what_if import check_what_if
@@ -47,11 +47,15 @@ def run_on_case(kind: str, case: Row, what_if: Mapping[str, Any], **arguments: A
 
 
 def _answer(token: str, *, default_wait: float) -> Response:
-    file = wait_for(token, lambda: asking.collect(runtime(), caller(), token), default=default_wait)
-    if file is None:
+    found = wait_for(
+        token, lambda: asking.collect(runtime(), caller(), token), default=default_wait
+    )
+    if found is None:
         return answers.pending(
             url_for("jobs.get_job", token=token), progress=asking.progress(runtime(), token)
         )
+    note_read(found.kind, *found.shown)
+    file = found.file
     response = Response(file.content, content_type=file.content_type)
     if file.name:
         response.headers.set(

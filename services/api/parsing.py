@@ -46,6 +46,14 @@ class _Parser(FlaskParser):
     def load_json(self, req: Request, schema: Any) -> Any:
         return json_body()
 
+    def load_querystring(self, req: Request, schema: Any) -> Any:
+        """webargs would read only the first of a repeated parameter, and say nothing."""
+        for name, values in req.args.lists():
+            if len(values) > 1 and not getattr(schema.fields.get(name), "is_multiple", False):
+                error = InputError("Give it once. Separate a list's items with commas.", name)
+                abort(respond(describe(error, in_query=True)))
+        return super().load_querystring(req, schema)
+
     def handle_error(self, error: ValidationError, *_: Any, **__: Any) -> NoReturn:
         [(location, messages)] = error.messages_dict.items()
         abort(respond(describe(FaultsError(problems(messages)), in_query=location == "query")))

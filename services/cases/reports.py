@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from services.cases.records import state_at
+from services.cases.folding import state_at
 from services.models.library import outline_of
 from services.storage.database import Row
 

@@ -25,7 +25,7 @@ from services.reasoning.planning.setting import ConflictError, Setting
 from services.reasoning.planning.triage import triage as triage_cases
 from services.reasoning.progress import Progress
 from services.reasoning.question import pose
-from services.reasoning.wording import percent, percents
+from services.reasoning.wording import percent_in_doubt, percents
 
 Answer = Mapping[str, Any]
 MOST_LINES_OF_A_TREE = 200
@@ -89,7 +89,7 @@ def _sequence_text(setting: Setting, found: Answer) -> str:
     )
     if found["ceiling"] is None:
         return text
-    ceiling = rows[-1][4] if rows else percent(found["ceiling"])
+    ceiling = rows[-1][4] if rows else percent_in_doubt(found["ceiling"])
     return f"{text}\n\nWith every test {found['assume']}: {ceiling}. Other results may go further."
 
 
@@ -98,7 +98,7 @@ def _tree_text(setting: Setting, found: Answer) -> str:
         for state, then in tree["outcomes"].items():
             chance = tree.get("probabilities", {state: None}).get(state, 0)
             if chance != 0:
-                odds = "" if chance is None else f" ({percent(chance)})"
+                odds = "" if chance is None else f" ({percents(tree['probabilities'])[state]})"
                 yield f"{indent}if {state}{odds}: {step(then)}"
                 yield from lines(then, f"{indent}    ") if then else ()
 

@@ -8,7 +8,7 @@ from tabulate import tabulate
 from services.reasoning.assessment import SEPARATE
 from services.reasoning.model import Model
 from services.reasoning.outline import Node, Outline
-from services.reasoning.wording import percent, percents
+from services.reasoning.wording import percent_in_doubt, percents
 
 _ILLUSTRATIVE = "This model's probabilities are illustrative."
 _MOST_OUTCOMES = 4
@@ -91,7 +91,7 @@ def posteriors_table(model: Model, posteriors: Mapping[str, dict[str, float]]) -
 
 def audit_text(model: Model, audit: Mapping[str, Any]) -> str:
     favoured = audit["favoured"]
-    chance = percent(min(favoured["probability"], 1 - 1e-15))
+    chance = percent_in_doubt(favoured["probability"])
     rows = [
         (
             each["indicator"],

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 from base64 import urlsafe_b64encode
 from urllib.parse import quote_plus
 
@@ -66,7 +67,11 @@ class Attempt:
                 timeout=TIMEOUT,
             )
             if answer.is_client_error:
-                logger.warning("The identity provider refused a code: %r", answer.text[:200])
+                # Only the error's name: its description may quote the code or the client's secret.
+                named = re.findall(r'"error"\s*:\s*"(\w+)"', answer.text)
+                logger.warning(
+                    "The identity provider refused a code: %s", named or answer.status_code
+                )
                 raise ForbiddenError(
                     "The identity provider refused the sign-in. The service's log says why."
                 )

@@ -8,6 +8,7 @@ import orjson
 import rfc8785
 
 from services import __version__
+from services.access.reads import Shown
 from services.access.roles import Caller
 from services.cases.records import find_case
 from services.errors import NotFoundError, UnavailableError, revive
@@ -21,6 +22,14 @@ class File(NamedTuple):
     content_type: str
     content: bytes
     name: str = ""
+
+
+class Answer(NamedTuple):
+    """`shown` has the cases, and their versions, that the file tells of."""
+
+    kind: str
+    file: File
+    shown: list[Shown]
 
 
 def key(token: str, part: str) -> str:
@@ -64,12 +73,13 @@ def _own_job(runtime: Runtime, caller: Caller, token: str) -> dict[str, Any]:
     return job
 
 
-def collect(runtime: Runtime, caller: Caller, token: str) -> File | None:
+def collect(runtime: Runtime, caller: Caller, token: str) -> Answer | None:
     """The answer, or None if it is pending; in which case make sure that a worker knows."""
     cache, job = runtime.cache, _own_job(runtime, caller, token)
     if answer := cache.get(key(token, "answer")):
         content_type, name, content = answer.split(b"\n", 2)
-        return File(content_type.decode(), content, name.decode())
+        file = File(content_type.decode(), content, name.decode())
+        return Answer(job["kind"], file, _shown(job, content))
     if refusal := cache.get(key(token, "refusal")):
         # Handed over once and forgotten, so that asking again tries again.
         cache.delete(*(key(token, part) for part in ("refusal", "sent", "tries")))
@@ -77,6 +87,13 @@ def collect(runtime: Runtime, caller: Caller, token: str) -> File | None:
     if cache.set(key(token, "sent"), b"1", SILENCE, if_absent=True):
         Turns(runtime, caller.agency, job["long"]).join(token)
     return None
+
+
+def _shown(job: Mapping[str, Any], content: bytes) -> list[Shown]:
+    if job["kind"] == "triage":
+        triage = orjson.loads(content)
+        return [(each["case"], None) for each in (*triage["items"], *triage["skipped"])]
+    return [(job["case"], job["arguments"]["at"]["version"])] if job["case"] else []
 
 
 def progress(runtime: Runtime, token: str) -> float:

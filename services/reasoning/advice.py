@@ -15,7 +15,7 @@ from services.reasoning.planning.lookahead import Lookahead
 from services.reasoning.question import Question, Threshold
 from services.reasoning.survey import Survey
 from services.reasoning.thresholds import Standing
-from services.reasoning.wording import percent
+from services.reasoning.wording import percent_in_doubt
 
 Advice = dict[str, Any]
 # Below this share of the uncertainty a gain is rounding, even if the case's `min_gain` is 0.
@@ -128,7 +128,7 @@ class Adviser:
                 return None
             reasons.append(
                 f"The case cannot reach {_name(threshold)}: no results of the remaining tests "
-                f"give more than {percent(bound)}."
+                f"give more than {percent_in_doubt(bound)}."
             )
         return advice("drop", " ".join(reasons)) if reasons else None
 

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 from services.errors import InputError, listed, quoted, suggestion, within
 
 DEFAULT_COST = 1.0
+# Stands for a cost of 0 when a gain is divided by it.
+FREE = 1e-300
 Value = TypeVar("Value")
 
 

@@ -8,7 +8,7 @@ from services.reasoning.availability import Availability
 from services.reasoning.engine.propagator import Beliefs
 from services.reasoning.findings import Evidence
 from services.reasoning.inference import Inference
-from services.reasoning.outline import Node, Test
+from services.reasoning.outline import FREE, Node, Test
 from services.reasoning.question import Question
 from services.reasoning.survey import Survey
 
@@ -87,7 +87,7 @@ def rank(
         return best_first(list(entries.values()))
     for entry in entries.values():
         cost = entry.get("full_cost", entry["cost"])
-        entry["gain_per_cost"] = entry["information_gain"] / cost if cost > 1e-300 else None
+        entry["gain_per_cost"] = entry["information_gain"] / cost if cost > FREE else None
 
     def worth(entry: dict[str, Any]) -> float:
         """A free test has no such figure, and comes first. Rounding must not break a tie."""

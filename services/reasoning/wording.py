@@ -14,10 +14,13 @@ def percent(probability: float) -> str:
     return ">99.9999%"
 
 
+def percent_in_doubt(probability: float) -> str:
+    """For one that is not known to be certain, though as a float it may have rounded to 1."""
+    return percent(min(probability, 1 - 1e-15))
+
+
 def percents(distribution: dict[str, float]) -> dict[str, str]:
     """A float rounds to 1 long before its rivals reach 0; only they can tell if it is certain."""
     certain = sum(probability > 0 for probability in distribution.values()) == 1
-    return {
-        state: percent(probability if certain else min(probability, 1 - 1e-15))
-        for state, probability in distribution.items()
-    }
+    word = percent if certain else percent_in_doubt
+    return {state: word(probability) for state, probability in distribution.items()}

@@ -1,4 +1,5 @@
 import threading
+from itertools import islice
 
 import pytest
 
@@ -44,6 +45,12 @@ ROUTES = {
     "create_key": ({"role": "viewer"}, {"admin"}),
     "list_keys": (None, {"admin"}),
     "revoke_key": (None, {"admin"}),
+    **dict.fromkeys(("place_hold", "erase_case"), ({"reason": "An order"}, {"admin"})),
+    "set_retention": ({"closed_days": 1}, {"admin"}),
+    **dict.fromkeys(
+        ("list_holds", "release_hold", "list_erasures", "get_retention", "list_reads"),
+        (None, {"admin"}),
+    ),
 }
 
 
@@ -66,6 +73,7 @@ def routes(admin, service):
     values = {
         **{"case": "c1", "name": "m", "mapping": "lab", "version": 1, "revision": 1},
         **{"subscription": subscription, "delivery": admin.changes()[-1]["id"]},
+        "hold": admin.call("POST", "/v1/cases/c1/holds", {"reason": "Appeal"}, 201).json["id"],
         "key_id": service.client().key["id"],
     }
     found = []
@@ -79,7 +87,9 @@ def routes(admin, service):
             path += "?format=yaml" * (name == "export_model")
             found.append((rule, method, path, body, roles))
     assert len(found) > 35
-    return sorted(found, key=lambda route: route[1] == "DELETE")
+    # The hold keeps the erasure from taking the case.
+    last = {"place_hold": 2, "erase_case": 3}
+    return sorted(found, key=lambda r: last.get(r[0].endpoint.split(".")[1], r[1] == "DELETE"))
 
 
 def test_every_route_needs_a_key(routes, service):
@@ -98,7 +108,8 @@ def test_every_route_admits_exactly_its_roles(routes, service, role, by):
     for _, method, path, body, roles in routes:
         with client.call(method, path, body) as response:
             status = response.status_code
-        assert status < 300 if role in roles else status == 403, (method, path, status)
+        is_done = status == 409 if path.endswith("/erasure") else status < 300
+        assert is_done if role in roles else status == 403, (method, path, status)
 
 
 def test_no_route_changes_anything_for_a_cookie_without_its_csrf_token(routes, admin, service):
@@ -111,9 +122,34 @@ def test_no_route_changes_anything_for_a_cookie_without_its_csrf_token(routes, a
     assert service.rows() == before
 
 
+def test_every_route_that_shows_a_case_logs_who_read_which_version(routes, admin, service):
+    # These give nothing of a case's findings or figures.
+    exempt = {"get_version", "list_holds", "open_case", "subscribe", "cancel_job", "list_reads"}
+    admin.record("E1", "true")
+    checked = 0
+    for rule, method, path, body, roles in routes:
+        if rule.endpoint.split(".")[1] in exempt or "viewer" not in roles or "subscr" in path:
+            continue
+        reader = service.client("viewer", principal="office")
+        with reader.call(method, path, body) as response:
+            is_stream = response.mimetype == "text/event-stream"
+            shown = str([*islice(response.response, 2)]) if is_stream else response.text
+        if "case" in rule.arguments or '"c1"' in shown:
+            [entry, *_] = admin.get("/v1/reads?case=c1&principal=office").json["items"]
+            assert entry["key_id"] == reader.key["id"], path
+            assert (entry["version"] is None) == path.endswith("triage"), path
+            checked += 1
+    assert checked > 18
+
+
 def check_that_c1_is_out_of_reach(client, routes):
     for rule, method, path, body, _ in routes:
-        if "c1" in f"{path}{body}" or "subscription" in rule.arguments or "jobs" in path:
+        if (
+            "case" in rule.arguments
+            or "c1" in str(body)
+            or "subscription" in rule.arguments
+            or "jobs" in path
+        ):
             client.call(method, path, body, 422 if body is RESULTS else 404)
         elif method == "GET":
             assert '"c1"' not in client.get(path, None).text, path
@@ -126,7 +162,7 @@ def test_no_route_shows_or_changes_what_another_agency_has(routes, service):
         if rule.arguments and method != "PUT" and "merge" not in path:
             outsider.call(method, path, body, 404)
         elif method == "GET" and path not in ("/v1/keys", "/v1/me"):
-            assert outsider.get(path).json["items"] == []
+            assert not any(outsider.get(path).json.get(f) for f in ("items", "cases_due", "set_by"))
     assert [key["id"] for key in outsider.get("/v1/keys").json["items"]] == [outsider.key["id"]]
     assert "'m'?" not in outsider.open(expect=422, model="mm")["detail"]
     outsider.call("POST", "/v1/models/m/merge", ROUTES["merge_models"][0], 422)

@@ -139,3 +139,8 @@ def test_a_state_that_differs_only_in_case_must_be_given_exactly(admin):
     assert "any of 'Aa', 'aa'" in admin.record("G", "AA", expect=422)["detail"]
     admin.record("G", "aa")
     assert admin.assessment()["posteriors"]["G"] == {"Aa": 0, "aa": 1}
+
+
+def test_a_repeated_parameter_is_refused_rather_than_half_read(admin):
+    problem = admin.get("/v1/changes?types=advice.changed&types=conflict.detected", 422).json
+    assert problem["errors"][0]["parameter"] == "types"

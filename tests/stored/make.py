@@ -44,7 +44,7 @@ def fill(stack, receiver):
     call("POST", "/imports?source=lab", content="case,report,test,result\nnetwork,R-1,DNA,true")
     indicator = example("asia-framework")["indicators"][0]["id"]
     send("framework", "a", "source.reported", source="tip", indicator=indicator, state="true")
-    send("framework", "b", "source.updated", source="tip", **RATES | {"sensitivity": 0.7})
+    send("framework", "b", "source.updated", source="tip", **RATES | {"true_positive": 0.7})
     for state in ("true", "false"):
         send("conflict", state, "finding.recorded", node="E1", state=state)
 
@@ -66,7 +66,7 @@ def fill(stack, receiver):
     ]
 
 
-RATES = {"sensitivity": 0.8, "specificity": 0.9}
+RATES = {"true_positive": 0.8, "false_positive": 0.1}
 
 if __name__ == "__main__":
     target = Path(__file__).parent / __version__

@@ -1,5 +1,6 @@
 """The tunnel-vision audit: plain sentences, each with the figures behind it."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -15,9 +16,10 @@ from services.reasoning.engine.network import Floats
 from services.reasoning.findings import Evidence, Finding
 from services.reasoning.framework.impact import greatest_impacts
 from services.reasoning.inference import Inference
+from services.reasoning.leading import claims
 from services.reasoning.model import Model
 from services.reasoning.question import Question
-from services.reasoning.wording import percent
+from services.reasoning.wording import percent, percents
 
 # Below this ratio the usual verbal scale gives no support either way.
 TELLS_APART = 2
@@ -34,8 +36,7 @@ def audit(model: Model, question: Question, findings: Sequence[Finding]) -> dict
         raise InputError(assessment["advice"]["reason"])
 
     posteriors = assessment["posteriors"]
-    claims = [(name, state) for name in outline.hypotheses for state in _claims(model, name)]
-    favoured, state = max(claims, key=lambda claim: posteriors[claim[0]][claim[1]])
+    favoured, state = max(claims(outline), key=lambda claim: posteriors[claim[0]][claim[1]])
     return {
         "favoured": {
             "hypothesis": favoured,
@@ -53,25 +54,10 @@ def audit(model: Model, question: Question, findings: Sequence[Finding]) -> dict
     }
 
 
-def _claims(model: Model, name: str) -> Sequence[str]:
-    """The states in which a main hypothesis asserts something. A group's members speak for it."""
-    outline, node = model.outline, model.outline.nodes[name]
-    is_group = any(
-        outline.nodes[each].parents == (name,) for each in node.states if each in outline.hypotheses
-    )
-    if is_group or name in outline.indicators:
-        return ()
-    return [node.positive] if node.positive else node.states
-
-
 def _without_rivals(model: Model) -> Iterator[Remark]:
     rivalled = {name for rivals in model.outline.rivals for name in rivals}
-    for name in model.outline.hypotheses:
-        if (
-            name not in rivalled
-            and len(_claims(model, name)) == 1
-            and len(model.outline.nodes[name].states) == 2
-        ):
+    for name, count in Counter(name for name, _ in claims(model.outline)).items():
+        if name not in rivalled and count == 1 and len(model.outline.nodes[name].states) == 2:
             text = f"{quoted(name)} has no rival. What else could explain its indicators?"
             yield {"kind": "no-rival", "text": text, "hypothesis": name}
 
@@ -129,7 +115,7 @@ def _effort(
     spent = {test.id: test.cost for test in question.tests if test.id in begun}
     if not any(spent.values()):
         return
-    main = [name for name in model.outline.hypotheses if _claims(model, name)]
+    main = list(dict(claims(model.outline)))
     fresh = replace(
         question, hypotheses=main, method="information-gain", statuses={}, thresholds=()
     )
@@ -152,18 +138,18 @@ def _overturners(
     assessment = Assessor(model, replace(question, hypotheses=[favoured], thresholds=())).assess(
         findings
     )
-    now, worst = assessment["posteriors"][favoured][state], []
+    now, worst = assessment["posteriors"][favoured], []
     for entry in assessment["ranking"]:
         possible: Mapping[str, Any] = {k: v for k, v in entry["outcomes"].items() if v["posterior"]}
         result, outcome = min(possible.items(), key=lambda item: item[1]["posterior"][state])
-        if outcome["posterior"][state] < now * (1 - 1e-9):
-            worst.append(
-                (outcome["posterior"][state], entry["test"], result, outcome["probability"])
-            )
-    for after, test, result, chance in sorted(worst, key=lambda each: each[0])[:MOST_OVERTURNERS]:
+        if outcome["posterior"][state] < now[state] * (1 - 1e-9):
+            worst.append((outcome["posterior"][state], entry["test"], result, possible))
+    for after, test, result, possible in sorted(worst, key=lambda each: each[0])[:MOST_OVERTURNERS]:
+        chances = {name: outcome["probability"] for name, outcome in possible.items()}
+        chance = chances[result]
         text = (
-            f"If {quoted(test)} were {quoted(result)} (a chance of {percent(chance)}), "
-            f"{favoured}={state} would fall from {percent(now)} to {percent(after)}."
+            f"If {quoted(test)} were {quoted(result)} (a chance of {percents(chances)[result]}), "
+            f"{favoured}={state} would fall from {percents(now)[state]} to {percent(after)}."
         )
         figures = {"indicator": test, "result": result, "probability": chance, "posterior": after}
         yield {"kind": "could-overturn", "text": text, **figures}

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from services.reasoning.limits import Limits, Used
+from services.reasoning.outline import FREE
 from services.reasoning.planning.live import MOST_COMBINATIONS
-from services.reasoning.planning.lookahead import FREE, NOTHING, Prospect
+from services.reasoning.planning.lookahead import NOTHING, Prospect
 from services.reasoning.planning.setting import Setting, fits_exactly, fitting
 from services.reasoning.progress import Progress, unwatched
 

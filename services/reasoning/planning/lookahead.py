@@ -16,8 +16,6 @@ from services.reasoning.survey import Survey, View
 Results = Mapping[str, str]
 # Smaller gains than this are rounding.
 NOTHING = 1e-14
-# Stands for a cost of 0 when a gain is divided by it.
-FREE = 1e-300
 # What a search spends in Python around each look, and for each test in it, in nanoseconds.
 _OVERHEAD, _OVERHEAD_PER_TEST = 15_000, 100
 

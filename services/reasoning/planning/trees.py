@@ -13,7 +13,8 @@ import numpy as np
 from services.reasoning.engine.network import Floats
 from services.reasoning.engine.propagator import Beliefs
 from services.reasoning.limits import MARGIN, Used
-from services.reasoning.planning.lookahead import FREE, NOTHING, Results
+from services.reasoning.outline import FREE
+from services.reasoning.planning.lookahead import NOTHING, Results
 from services.reasoning.planning.setting import Setting, fits_exactly, fitting
 from services.reasoning.progress import Progress, unwatched
 from services.reasoning.ranking import best_first

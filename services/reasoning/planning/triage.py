@@ -8,8 +8,8 @@ import numpy as np
 
 from services.errors import InputError
 from services.reasoning.limits import MARGIN
+from services.reasoning.outline import FREE
 from services.reasoning.planning.batches import LARGEST_BATCH, Batch, frontier
-from services.reasoning.planning.lookahead import FREE
 from services.reasoning.planning.setting import Setting
 from services.reasoning.progress import Progress, unwatched
 
