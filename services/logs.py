@@ -2,6 +2,8 @@
 
 import logging
 import re
+import sys
+import threading
 import traceback
 from contextvars import ContextVar
 from logging.config import dictConfig
@@ -43,6 +45,10 @@ def configure(level: str) -> None:
     # These would otherwise write plain text, past the root.
     apart = {"handlers": ["stderr"], "propagate": False}
     logging.captureWarnings(True)
+    sys.excepthook = lambda *error: logging.critical("The process failed.", exc_info=error)
+    threading.excepthook = lambda error: logging.critical(
+        "A thread failed.", exc_info=error.exc_value
+    )
     dictConfig(
         {
             "version": 1,

@@ -19,7 +19,13 @@ from sqlalchemy import (
     text,
 )
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DisconnectionError, InterfaceError, OperationalError
+from sqlalchemy.exc import (
+    ArgumentError,
+    DisconnectionError,
+    InterfaceError,
+    InternalError,
+    OperationalError,
+)
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from services.errors import InputError
@@ -30,7 +36,8 @@ from services.storage.prepared import Prepared
 Row = Any
 LOCK_WAIT = 30.0
 # The database is down, full or too busy. The work itself is not at fault.
-OUTAGES = (OperationalError, InterfaceError, PoolTimeoutError)
+# InternalError is what PostgreSQL gives for a log that it cannot write, and on a standby.
+OUTAGES = (OperationalError, InterfaceError, InternalError, PoolTimeoutError)
 UPSERTS: dict[str, Callable[[Table], postgresql.Insert | sqlite.Insert]] = {
     "postgresql": postgresql.insert,
     "sqlite": sqlite.insert,

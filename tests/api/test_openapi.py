@@ -47,6 +47,8 @@ def test_schemathesis_finds_no_server_error_and_no_breach_of_the_document(admin,
     # Deleting these first would leave the other operations nothing to work on.
     settings += '[[operations]]\ninclude-method = "DELETE"\n'
     settings += 'parameters = {"path.subscription" = "absent", "path.mapping" = "absent"}\n'
+    settings += '[[operations]]\ninclude-path-regex = "erasure$"\n'
+    settings += 'parameters = {"path.case" = "absent"}\n'
     # It puts the real values above over its own bad ones, then expects a refusal all the same.
     settings += '[[operations]]\ninclude-path-regex = "(version|revision)[}]"\n'
     settings += "checks.negative_data_rejection.enabled = false\n"

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from services.cases import assessing
+from services.cases import assessing, publishing
 from services.storage.chores import MOST_ATTEMPTS
 from tests.support import eventually
 
@@ -116,16 +116,16 @@ def test_the_cursor_does_not_pass_a_change_that_commits_late(admin, service, mon
     admin.open("slow")
     admin.open("quick")
     start = admin.get("/v1/changes?after=latest").json["next"]
-    record, written, may_commit = assessing.record_changes, threading.Event(), threading.Event()
+    record, written, may_commit = publishing.record_changes, threading.Event(), threading.Event()
 
-    def record_then_linger(database, connection, case, found):
-        news = record(database, connection, case, found)
-        if case.name == "slow":
+    def record_then_linger(connection, agency, found):
+        news = record(connection, agency, found)
+        if found[0][0].name == "slow":
             written.set()
             may_commit.wait(30)
         return news
 
-    monkeypatch.setattr(assessing, "record_changes", record_then_linger)
+    monkeypatch.setattr(publishing, "record_changes", record_then_linger)
     slow, quick = (
         threading.Thread(target=assessing.assess, args=(service.runtime, case_id))
         for _, case_id in service.queue

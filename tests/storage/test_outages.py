@@ -2,8 +2,10 @@ import os
 import socket
 import sqlite3
 import threading
+import time
 from contextlib import closing
 
+import psycopg
 import pytest
 
 from services.errors import InputError
@@ -68,3 +70,25 @@ def test_a_bad_setting_is_named(name, monkeypatch, tmp_path):
     monkeypatch.setitem(os.environ, f"WEIGHBRIDGE_{name}", "nonsense")
     with pytest.raises(InputError, match=f"WEIGHBRIDGE_{name} must"):
         database_module.database_url(Settings.from_environment(tmp_path))
+
+
+@pytest.mark.parametrize("store", ["postgresql"])
+def test_a_restart_or_a_failover_costs_at_most_a_503(admin, service, postgres_url):
+    def administer(statement):
+        with psycopg.connect(postgres_url, autocommit=True) as connection:
+            connection.execute("SET default_transaction_read_only = off")
+            connection.execute(statement.format(name=connection.info.dbname))
+            connection.execute(
+                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
+                " WHERE datname = current_database() AND pid <> pg_backend_pid()"
+            )
+        time.sleep(0.3)
+
+    administer("ALTER DATABASE {name} SET default_transaction_read_only = on")
+    admin.record("E1", "true", expect=503)
+    administer(
+        "ALTER DATABASE {name} RESET ALL; ALTER DATABASE {name} SET synchronous_commit = off"
+    )
+    assert admin.record("E1", "true")["version"] == admin.assessment()["version"]
+    with service.database.write() as connection:
+        assert connection.exec_driver_sql("SHOW synchronous_commit").scalar() == "on"
