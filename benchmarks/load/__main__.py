@@ -6,7 +6,7 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, nullcontext
 from functools import partial
-from statistics import median, quantiles
+from statistics import mean, median, quantiles
 
 import click
 import orjson
@@ -20,10 +20,10 @@ from services.cli.processes import allow_many_sockets
 from tests.stack.servers import Postgres, postgres_server
 from tests.support import EXAMPLES
 
-CLIENTS, BURST, ROUNDS = 16, 10, 3
+CLIENTS, BURST, ROUNDS = 64, 10, 3
 HEADINGS = (
     *("Condition", "Events/s (plain)", "In bursts (plain)"),
-    *("Median ms (floor)", "p99 ms (floor)", "Poll ms (floor)", "MB"),
+    *("Alone, ms (floor)", "Median ms (floor)", "p99 ms (floor)", "Poll ms (floor)", "MB"),
 )
 
 
@@ -45,24 +45,34 @@ class Contest:
         assert gains.keys() == plain["gains"].keys()
         assert all(abs(gain - plain["gains"][test]) < 1e-9 for test, gain in gains.items())
         for each in (self.plain, self.floor, self.ours):
-            await each.clients.events_a_second(CLIENTS, self._seconds)
+            await each.clients.events_a_second(CLIENTS, 2 * self._seconds)
+
+    async def _rates(self, clients: int, burst: int = 1) -> list[float]:
+        """Ours and the plain design's. Short turns keep a noisy machine from favouring either."""
+        turns = [
+            [
+                await each.clients.events_a_second(clients, self._seconds, burst)
+                for each in (self.ours, self.plain)
+            ]
+            for _ in range(ROUNDS)
+        ]
+        return [mean(own) for own in zip(*turns, strict=True)]
 
     async def row(self, condition: str, only: Case | None = None) -> list[str]:
-        """With `only`, our latency and poll are of that case, and nothing else is sent."""
+        """With `only`, our latency and poll are of that case, and nothing else is sent meanwhile."""
         seconds, ours = self._seconds, self.ours.clients
-        peak, plain, bursts, plain_bursts = [
-            await each.clients.events_a_second(clients, seconds, burst)
-            for clients, burst in ((CLIENTS, 1), (CLIENTS // 4, BURST))
-            for each in (self.ours, self.plain)
-        ]
+        peak, plain = map(max, *[await self._rates(clients) for clients in (CLIENTS // 8, CLIENTS)])
+        bursts, plain_bursts = await self._rates(CLIENTS // 8, BURST)
         polled = only or ours.cases[0]
         self.floor.runtime.cache.set("polled", await ours.result_of(polled), 600)
+        alone: list[list[float]] = [[], []]
         waits: list[list[float]] = [[], []]
         polls: list[list[float]] = [[], []]
         for _ in range(ROUNDS):
             for at, clients in enumerate((ours, self.floor.clients)):
                 work = partial(clients.result_of, only if clients is ours else None)
-                waits[at] += await clients.latencies(work, peak / 2, seconds / 2)
+                alone[at] += await clients.in_turn(work, 100)
+                waits[at] += await clients.latencies(work, peak / 2, seconds)
         await asyncio.sleep(published.CACHED_AFTER)
         for _ in range(ROUNDS):
             for at, clients in enumerate((ours, self.floor.clients)):
@@ -72,6 +82,7 @@ class Contest:
         row = [
             condition,
             *(_cell(peak, plain, 0), _cell(bursts, plain_bursts, 0)),
+            _cell(*(1e3 * median(each) for each in alone), digits=1),
             _cell(*(1e3 * median(each) for each in waits), digits=1),
             _cell(*(1e3 * quantiles(each, n=100)[-1] for each in waits), digits=1),
             _cell(*(1e3 * median(each) for each in polls), digits=2),
@@ -121,7 +132,7 @@ async def _rows(
 
 @click.command()
 @click.option("--store", "stores", multiple=True, type=click.Choice(("sqlite", "postgresql")))
-@click.option("--seconds", default=5.0, help="How long each rate is measured for.")
+@click.option("--seconds", default=1.5, help="How long each turn lasts.")
 @click.option("--quick", is_flag=True, help="Only file-sharing, with no further conditions.")
 def main(stores: tuple[str, ...], seconds: float, quick: bool) -> None:
     async def measure(postgres: Postgres | None) -> list[list[str]]:

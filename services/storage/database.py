@@ -196,4 +196,4 @@ def _when_unlocked(write: Callable[[], object]) -> None:
             if not busy or time.monotonic() > deadline:
                 raise
         time.sleep(uniform(pause / 2, pause))
-        pause = min(pause * 2, 0.01)
+        pause = min(pause * 2, 0.002)

@@ -4,7 +4,8 @@ import logging
 import ssl
 import time
 from collections.abc import Callable, Iterator, Sequence
-from queue import Full, Queue
+from contextlib import suppress
+from queue import Empty, Full, Queue
 from threading import Thread
 from typing import Any, NamedTuple
 
@@ -26,7 +27,7 @@ RUN_JOB, RUN_LONG_JOB = "weighbridge.run_job", "weighbridge.run_long_job"
 TIME_LIMIT, LONG_TIME_LIMIT = 120, 1_800
 _LAST = 1  # A priority. kombu keeps a list for each, and empties the lower numbers first.
 _MOST_IN_A_MESSAGE = 16
-_BETWEEN_SENDS = 0.001
+_LINGER = 0.02
 
 Message = tuple[str, tuple[Any, ...]]
 Wake = Callable[..., None]
@@ -130,8 +131,7 @@ class Waker:
 
     def _send(self) -> None:
         while True:
-            waiting = [self._outbox.get()]
-            waiting += [self._outbox.get() for _ in range(self._outbox.qsize())]
+            waiting = self._gather()
             causes = {message: self._unsent.pop(message, None) for message in waiting}
             try:
                 for group in _grouped(waiting):
@@ -145,8 +145,14 @@ class Waker:
                 logger.warning(
                     "Wake-ups not sent (%s); the sweep will recover them.", type(error).__name__
                 )
-            # A busy process sends fewer, fuller messages. A lone wake-up does not wait for this.
-            time.sleep(_BETWEEN_SENDS)
+
+    def _gather(self) -> list[Message]:
+        """A wake-up that is bound to wait for a worker may as well wait for others to join it."""
+        waiting, deadline = [self._outbox.get()], time.monotonic() + _LINGER
+        with suppress(Empty):
+            while waiting[-1][0] == ASSESS_LAST and len(waiting) < _MOST_IN_A_MESSAGE:
+                waiting.append(self._outbox.get(timeout=max(0, deadline - time.monotonic())))
+        return waiting + [self._outbox.get() for _ in range(self._outbox.qsize())]
 
 
 def _grouped(messages: Sequence[Message]) -> Iterator[Sequence[Message]]:
