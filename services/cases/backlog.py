@@ -10,7 +10,7 @@ from services.storage.database import Row
 from services.storage.tables import cases
 
 CHORES = Chores(cases)
-MANY = 6
+MANY = 10
 
 
 def task_for(connection: Connection, agency: str) -> str:
