@@ -17,7 +17,8 @@ from tests.stack.running import serving
 
 TESTS = 2_000
 _WATCH = """window.longest = 0; new PerformanceObserver(list => list.getEntries().forEach(
-    task => window.longest = Math.max(window.longest, task.duration))).observe({type: "longtask"})"""
+    task => window.longest = Math.max(window.longest, task.duration)
+)).observe({type: "longtask"})"""
 
 
 def _steps(console: Console, model: Any) -> Iterator[tuple[str, Callable[[], Any]]]:

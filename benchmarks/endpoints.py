@@ -19,6 +19,7 @@ from sqlalchemy import update
 from tabulate import tabulate
 
 from benchmarks import generated
+from benchmarks.load.clients import BATCH
 from benchmarks.load.contenders import CASES, stock
 from services.runtime import Runtime
 from services.settings import Settings
@@ -28,7 +29,6 @@ from tests.stack.running import WAIT, Stack, serving
 from tests.stack.servers import postgres_server, redis_server
 from tests.support import eventually, example
 
-BATCH = {"Content-Type": "application/cloudevents-batch+json"}
 FOR_FRAMEWORKS = re.compile("audit|sources|categories|/merge")
 _ids = count()
 

@@ -12,9 +12,10 @@ import click
 import orjson
 from tabulate import tabulate
 
-from benchmarks.load.clients import Case
-from benchmarks.load.contenders import CASES, Contender, open_case, running, stock
+from benchmarks.load.clients import Case, connected
+from benchmarks.load.contenders import CASES, Contender, open_case, running, set_up, stock
 from benchmarks.subjects import SHARED, Subject, load
+from services.access import keys
 from services.cases import published
 from services.cli.processes import allow_many_sockets
 from tests.stack.servers import Postgres, postgres_server
@@ -59,7 +60,7 @@ class Contest:
         return [mean(own) for own in zip(*turns, strict=True)]
 
     async def row(self, condition: str, only: Case | None = None) -> list[str]:
-        """With `only`, our latency and poll are of that case, and nothing else is sent meanwhile."""
+        """With `only`, our latency and poll are of that case alone."""
         seconds, ours = self._seconds, self.ours.clients
         peak, plain = map(max, *[await self._rates(clients) for clients in (CLIENTS // 8, CLIENTS)])
         bursts, plain_bursts = await self._rates(CLIENTS // 8, BURST)
@@ -92,6 +93,28 @@ class Contest:
         return row
 
 
+async def _beside_a_flood(ours: Contender, subject: Subject) -> str:
+    """One agency sends batches over all its cases as fast as it can, with no rate limit."""
+    key = keys.create(ours.runtime.database, "quiet", "admin")["key"]
+
+    async def flood() -> None:
+        while True:
+            await ours.clients.post_batch(ours.clients.cases)
+
+    async with connected(ours.clients.address, key, [Case("own", subject)]) as quiet:
+        await set_up(quiet, subject)
+        floods = [asyncio.create_task(flood()) for _ in range(4)]
+        await asyncio.sleep(2)
+        theirs = await ours.clients.in_turn(ours.clients.result_of, 5)
+        waits = await quiet.latencies(quiet.result_of, 10, 5)
+        for each in floods:
+            each.cancel()
+    return (
+        f"In a flood, its own agency waits {1e3 * median(theirs):,.0f} ms for a result. Another "
+        f"waits {1e3 * median(waits):,.0f} ms, and {1e3 * max(waits):,.0f} ms at most."
+    )
+
+
 async def _rows(
     subject: Subject, postgres: Postgres | None, seconds: float, *, every_condition: bool
 ) -> AsyncIterator[list[str]]:
@@ -118,16 +141,13 @@ async def _rows(
 
         await open_case(clients, long := Case("long", subject), subject)
         for _ in range(10):
-            events = [
-                long.next_event() | {"specversion": "1.0", "source": "s"} for _ in range(1_000)
-            ]
-            batch = {"Content-Type": "application/cloudevents-batch+json"}
-            await clients.call("POST", f"{long.path}/events", events, headers=batch)
+            await clients.post_batch([long] * 1_000)
         await asyncio.gather(*(clients.result_of(long) for _ in range(CLIENTS)))
         yield await contest.row("One case of 10,000 events", long)
 
         await asyncio.to_thread(stock, ours.runtime.database, 99)
         yield await contest.row(f"{100 * CASES:,} stored cases")
+        print(await _beside_a_flood(ours, subject))
 
 
 @click.command()

@@ -14,6 +14,7 @@ import orjson
 from benchmarks import generated
 from benchmarks.subjects import Subject
 
+BATCH = {"Content-Type": "application/cloudevents-batch+json"}
 _ids = count()
 _WITH_RESULT = {"Prefer": "return=representation, wait=60"}
 
@@ -33,9 +34,9 @@ class Case:
 
 
 class Clients:
-    def __init__(self, session: aiohttp.ClientSession, cases: Sequence[Case]) -> None:
+    def __init__(self, session: aiohttp.ClientSession, address: str, cases: Sequence[Case]) -> None:
         self.session, self.cases, self._turn = session, cases, cycle(cases)
-        self.in_two_calls = False
+        self.address, self.in_two_calls = address, False
 
     async def call(self, method: str, path: str, body: Any = None, **options: Any) -> bytes:
         data = body if isinstance(body, bytes | None) else orjson.dumps(body)
@@ -56,6 +57,11 @@ class Clients:
         answer = await self.call("POST", path, case.next_event(), headers=_WITH_RESULT)
         assert b'"assessment":' in answer
         return answer
+
+    async def post_batch(self, cases: Sequence[Case]) -> None:
+        cloud = {"specversion": "1.0", "source": "s"}
+        events = [case.next_event() | cloud | {"subject": case.name} for case in cases]
+        await self.call("POST", "/v1/events", events, headers=BATCH)
 
     async def events_a_second(self, clients: int, seconds: float, burst: int = 1) -> float:
         start, done = time.perf_counter(), 0
@@ -113,4 +119,4 @@ async def connected(address: str, key: str, cases: Sequence[Case]) -> AsyncItera
         connector=aiohttp.TCPConnector(limit=0),
         timeout=aiohttp.ClientTimeout(total=None),
     ) as session:
-        yield Clients(session, cases)
+        yield Clients(session, address, cases)

@@ -60,11 +60,7 @@ async def running(
             clients = await stack.enter_async_context(
                 connected(service.address, service.key, cases)
             )
-            await clients.call(
-                "PUT", f"/v1/models/m?format={subject.path.suffix[1:]}", subject.path.read_bytes()
-            )
-            for case in cases:
-                await open_case(clients, case, subject)
+            await set_up(clients, subject)
             yield Contender(clients, runtime, service.process)
             return
 
@@ -90,6 +86,13 @@ async def running(
         yield Contender(
             await stack.enter_async_context(connected(address, "none", cases)), runtime, server
         )
+
+
+async def set_up(clients: Clients, subject: Subject) -> None:
+    path = f"/v1/models/m?format={subject.path.suffix[1:]}"
+    await clients.call("PUT", path, subject.path.read_bytes())
+    for case in clients.cases:
+        await open_case(clients, case, subject)
 
 
 async def open_case(clients: Clients, case: Case, subject: Subject) -> None:

@@ -312,3 +312,12 @@ def test_a_matrix_keeps_its_other_parts_with_any_separator_and_column_order(sepa
     moved = [[*row[1:], *[""] * (len(rows[0]) - len(row)), row[0]] for row in rows]
     csv.writer(text := io.StringIO(), delimiter=separator).writerows(moved)
     assert read_document(text.getvalue().encode(), "csv") == original
+
+
+def test_the_audit_never_calls_a_near_certainty_certain():
+    clues = [indicator(f"I{n}", A=link(0.9, 1e-12)) for n in range(2)]
+    found, remarks = audited(
+        framework(["A"], *clues, indicator("alibi", A=link(1e-30, 0.5))), I0="true", I1="true"
+    )
+    assert found["favoured"]["probability"] == 1
+    assert "from >99.9999% to" in str(remarks["could-overturn"])

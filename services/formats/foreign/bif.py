@@ -12,7 +12,7 @@ from lark import Lark, Token, UnexpectedInput
 
 from services.errors import InputError, TooLargeError, quoted, suggestion
 from services.formats.foreign.braces import syntax_error
-from services.formats.foreign.drafts import Draft, finished, refusal
+from services.formats.foreign.drafts import Draft, finished, numbers, refusal
 from services.formats.text import MOST_VALUES
 
 # A run of rows is one token: a large file has a million numbers, too many to lex one by one.
@@ -84,15 +84,10 @@ def _names(text: str, expected: int) -> tuple[str, ...]:
 
 
 def _numbers(token: Token, node: str, text: str, expected: int) -> list[float]:
-    words = text[:-1].replace(",", " ").split()
-    try:
-        numbers = list(map(float, words))
-    except ValueError as error:
-        word = str(error).partition(": ")[2][:40]
-        raise _refusal(token, node, f"{word} is not a number. Is a `;` missing?") from None
-    if len(numbers) != expected:
-        raise _refusal(token, node, f"there are {len(numbers)} numbers, but {expected} are needed.")
-    return numbers
+    found = numbers(token.line, node, text[:-1].replace(",", " ").split(), " Is a `;` missing?")
+    if len(found) != expected:
+        raise _refusal(token, node, f"there are {len(found)} numbers, but {expected} are needed.")
+    return found
 
 
 def _read_variable(nodes: dict[str, dict[str, Any]], token: Token, *parts: Token) -> list[str]:

@@ -22,12 +22,12 @@ def refusal(line: int | None, node: str, problem: str) -> InputError:
     return InputError(f"{f'Line {line}, node' if line else 'Node'} {quoted(node)}: {problem}")
 
 
-def numbers(line: int | None, node: str, words: Iterable[str]) -> list[float]:
+def numbers(line: int | None, node: str, words: Iterable[str], hint: str = "") -> list[float]:
     try:
         return list(map(float, words))
     except ValueError as error:
         word = str(error).partition(": ")[2][:40]
-        raise refusal(line, node, f"{word} is not a number.") from None
+        raise refusal(line, node, f"{word} is not a number.{hint}") from None
 
 
 def saved_finding(node: str, result: str) -> str:

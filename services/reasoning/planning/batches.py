@@ -53,9 +53,13 @@ def frontier(
     most_looks: int,
     *,
     only: Collection[str] | None = None,
+    least_worth: float = 0,
     progress: Progress = unwatched,
 ) -> tuple[list[Batch], bool]:
-    """The batches that no cheaper one matches, cheapest first; and whether all were weighed."""
+    """The batches that no cheaper one matches, cheapest first; and whether all were weighed.
+
+    If they were not, a batch stops growing once no test adds `least_worth` for a unit of cost.
+    """
     ahead, available = setting.ahead, setting.available
     finished = available.used.tests - set(available.ordered)
     tests = [
@@ -121,7 +125,7 @@ def frontier(
         while options := [
             each
             for each in weigh(batch, used, prospect, tests)
-            if each[0].gain > batch.gain + NOTHING
+            if each[0].gain - batch.gain > NOTHING + least_worth * (each[0].cost - batch.cost)
         ]:
             batch, used = max(options, key=worth)
             if not goes_on(used, tests):

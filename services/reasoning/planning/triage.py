@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from heapq import heappop, heappush
+from itertools import pairwise
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -16,6 +19,28 @@ from services.reasoning.progress import Progress, unwatched
 SECONDS_IN_ALL = 20
 LEAST_LOOKS_A_CASE = 200
 MOST_TOTALS = 4_000
+# Leaves room for a cheap test that fills a gap, or one that makes the next worth more.
+_PRICE_MARGIN = 0.25
+
+
+class _Market:
+    """What a unit of capacity can earn in the cases seen so far. A test far below it is no use."""
+
+    def __init__(self, capacity: float) -> None:
+        self._spare, self._best, self.price = capacity, list[tuple[float, float]](), 0.0
+
+    def offer(self, priority: float, batches: Sequence[Batch]) -> None:
+        worth = inf
+        for smaller, larger in pairwise(batches):
+            cost = larger.cost - smaller.cost
+            # A step can be taken only after those before it, so it is worth no more than they are.
+            worth = min(worth, priority * (larger.gain - smaller.gain) / max(cost, FREE))
+            heappush(self._best, (worth, cost))
+            self._spare -= cost
+        while self._best and self._spare + self._best[0][1] <= 0:
+            worth, cost = heappop(self._best)
+            self._spare += cost
+            self.price = max(self.price, worth * _PRICE_MARGIN)
 
 
 def triage(
@@ -26,7 +51,7 @@ def triage(
 ) -> dict[str, Any]:
     """Choose a batch for each case, to maximise the sum of priority times expected gain."""
     options: dict[str, tuple[float, list[Batch]]] = {}
-    skipped, optimal = [], True
+    skipped, optimal, market = [], True, _Market(capacity)
     for done, (name, set_up) in enumerate(cases.items()):
         progress(0.9 * done / len(cases))
         try:
@@ -40,8 +65,13 @@ def triage(
             setting.most_looks,
             max(LEAST_LOOKS_A_CASE, setting.ahead.looks_in(SECONDS_IN_ALL / len(cases))),
         )
-        batches, complete = frontier(setting, limits, LARGEST_BATCH, looks, only=only)
-        options[name], optimal = (setting.question.priority, batches), optimal and complete
+        priority = setting.question.priority
+        least = market.price / max(priority, FREE)
+        batches, complete = frontier(
+            setting, limits, LARGEST_BATCH, looks, only=only, least_worth=least
+        )
+        market.offer(priority, batches)
+        options[name], optimal = (priority, batches), optimal and complete
 
     picks, complete = _knapsack(list(options.values()), capacity)
     items: list[dict[str, Any]] = [
