@@ -13,7 +13,9 @@ from services.vocabulary import CASE_STATUSES
 
 class PagingSchema(Strict):
     limit = fields.Integer(load_default=100, validate=validate.Range(1, 1_000))
-    after = Count(0, metadata={"description": "Where the page starts. Follow `next` instead."})
+    after = Count(
+        0, 2**53, metadata={"description": "Where the page starts. Follow `next` instead."}
+    )
 
 
 class ModelFilterSchema(PagingSchema):

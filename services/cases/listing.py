@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, or_, select
+from sqlalchemy import BigInteger, ColumnElement, Select, and_, literal, or_, select
 
 from services.access.roles import Caller
 from services.access.visibility import visible_to
@@ -61,7 +61,7 @@ def case_listing(
 def _last_examined(database: Database, caller: Caller, after: int | None) -> int | None:
     query = select(cases.c.id).filter_by(agency=caller.agency).order_by(cases.c.id.desc())
     if after is not None:
-        query = query.where(cases.c.id < after)
+        query = query.where(cases.c.id < literal(after, BigInteger))
     with database.read() as connection:
         last: int | None = connection.scalar(query.offset(MOST_EXAMINED - 1).limit(1))
     return last

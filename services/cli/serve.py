@@ -69,7 +69,7 @@ def serve(*, host: str, port: int, data_dir: Path | None, demo: bool) -> None:
         compile_loops()
         cache = Cache(connect(settings.redis_url))
         _wait_for_redis(cache)
-        key = example.load(database, cache, settings) if demo else None
+        loaded = example.load(database, cache, settings) if demo else None
         database.close()
         for child in _children(settings, listener.fileno()):
             supervisor.add(child)
@@ -77,8 +77,8 @@ def serve(*, host: str, port: int, data_dir: Path | None, demo: bool) -> None:
         address = f"http://{processes.address(host, listener.getsockname()[1])}"
         click.echo(f"Weighbridge is at {address}, with API docs at {address}/docs/")
         click.echo(f"Data is in {url.render_as_string()}. Ctrl-C stops it.")
-        if key:
-            click.echo(example.instructions(address, key))
+        if loaded:
+            click.echo(example.instructions(address, *loaded))
         while True:
             supervisor.tend()
             time.sleep(0.1)

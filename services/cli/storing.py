@@ -12,16 +12,22 @@ from services.errors import InputError
 from services.settings import Settings
 from services.storage import backup as backups
 from services.storage.database import OUTAGES, Database, database_url
-from services.storage.migrate import upgrade
+from services.storage.migrate import is_current, upgrade
 
 
 @contextmanager
-def opened(data_dir: Path | None) -> Iterator[Database]:
+def opened(data_dir: Path | None, *, may_migrate: bool = True) -> Iterator[Database]:
     """The database, with this version's tables."""
     os.umask(0o077)
     with closing(Database(database_url(Settings.from_environment(data_dir)))) as database:
-        upgrade(database)
         try:
+            if may_migrate:
+                upgrade(database)
+            elif not is_current(database):
+                raise InputError(
+                    "That database is empty, or is another version's. Check the settings, and "
+                    "back it up with the version that uses it."
+                )
             yield database
         except OUTAGES as error:
             cause = str(getattr(error, "orig", error)).splitlines()[0]
@@ -34,11 +40,7 @@ def migrate(*, data_dir: Path | None) -> None:
 
 
 def backup(*, file: Path, data_dir: Path | None) -> None:
-    """A mistyped directory would otherwise give a good backup of nothing."""
-    url = database_url(Settings.from_environment(data_dir))
-    if url.get_backend_name() == "sqlite" and not Path(str(url.database)).exists():
-        raise InputError(f"There is no database at {url.database}.")
-    with opened(data_dir) as database:
+    with opened(data_dir, may_migrate=False) as database:
         click.echo(f"Wrote {_summary(backups.write(database, file))} to {file}.")
 
 

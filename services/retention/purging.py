@@ -1,7 +1,8 @@
 """Clearing what an erased case left outside its own rows: in Redis, uploads and SQLite's log."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import orjson
 from redis import Redis, RedisError
@@ -21,6 +22,7 @@ CHORES = Chores(tombstones)
 # purging is repeated until this many seconds have passed.
 SETTLING = 5.0
 _AT_ONCE = 1_000
+_JOB_KEYS = PREFIX + asking.key("*", "*")
 
 
 def purge(runtime: Runtime, agency: str) -> None:
@@ -59,11 +61,14 @@ def _clear_uploads(connection: Connection, agency: str, names: Collection[str]) 
 
 def _clear_redis(redis: Redis, agency: str, names: Collection[str], tags: list[str]) -> None:
     keys = [published.cache_key(tag) for tag in tags]
-    for question in redis.scan_iter(PREFIX + asking.key("*", "question"), 10_000):
-        job = orjson.loads(redis.get(question) or b"{}")
-        is_ours = job and job["caller"]["agency"] == agency
-        if is_ours and (job["case"] in names or job["kind"] == "triage"):
-            token = question.decode().split(":")[-2]
+    for token in {key.decode().split(":")[-2] for key in redis.scan_iter(_JOB_KEYS, 10_000)}:
+        asked = redis.get(PREFIX + asking.key(token, "question"))
+        # An answer can outlast its question. Nobody can then collect it, or tell whose it was.
+        if asked is None or _bears_on(orjson.loads(asked), agency, names):
             keys += [asking.key(token, part) for part in ("question", "answer", "refusal")]
     if keys:
         redis.delete(*(PREFIX + key for key in keys))
+
+
+def _bears_on(job: Mapping[str, Any], agency: str, names: Collection[str]) -> bool:
+    return job["caller"]["agency"] == agency and (job["case"] in names or job["kind"] == "triage")

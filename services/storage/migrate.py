@@ -2,6 +2,8 @@
 
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import func, select
 from sqlalchemy.exc import DBAPIError
@@ -12,9 +14,20 @@ from services.storage.database import Database
 _LOCK = 0x57454947  # Any number will do, so long as every process uses the same.
 
 
-def upgrade(database: Database) -> None:
+def _config() -> Config:
     config = Config()
     config.set_main_option("script_location", "services.storage:migrations")
+    return config
+
+
+def is_current(database: Database) -> bool:
+    with database.read() as connection:
+        stored = MigrationContext.configure(connection).get_current_revision()
+    return stored == ScriptDirectory.from_config(_config()).get_current_head()
+
+
+def upgrade(database: Database) -> None:
+    config = _config()
     try:
         with database.write() as connection:
             if not database.is_sqlite:

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select
+from sqlalchemy import BigInteger, ColumnElement, Select, literal
 
 from services.storage.database import Database, Row
 
@@ -22,7 +22,8 @@ def page(
     newest_first: bool = False,
 ) -> Page:
     if after is not None:
-        query = query.where(key < after if newest_first else key > after)
+        edge = literal(after, BigInteger)
+        query = query.where(key < edge if newest_first else key > edge)
     query = query.add_columns(key.label("cursor")).order_by(key.desc() if newest_first else key)
     with database.read() as connection:
         rows = list(connection.execute(query.limit(limit + 1)))

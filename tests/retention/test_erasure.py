@@ -5,10 +5,12 @@ import pytest
 from sqlalchemy import select, update
 
 from services.cases import published
+from services.cli import demo
 from services.notifications import outbox
 from services.retention import policies, purging
 from services.storage import tables
 from services.storage.clock import timestamp
+from tests.service import Client
 from workers.tasks import tidy
 
 SECRET = "Zq-a-name-that-must-go"
@@ -94,6 +96,22 @@ def test_what_is_cached_just_after_an_erasure_is_cleared_too(admin, service, mon
     monkeypatch.setattr(purging, "SETTLING", 0)
     service.sweep_later()
     assert service.runtime.cache.get(key) is None
+
+
+def test_an_answer_that_outlasts_its_question_is_cleared_too(admin, service, scattered):
+    redis = service.runtime.cache.redis
+    redis.delete(*redis.scan_iter("*:question"))
+    erase(admin)
+    assert SECRET not in everything_stored(service)
+
+
+def test_the_demo_starts_again_after_its_case_is_erased(service, settings):
+    def start():
+        return demo.load(service.database, service.runtime.cache, settings)
+
+    key, case = start()
+    erase(Client(service.app, {"key": key}), case)
+    assert (case, start()[1], start()[1]) == ("demo", "demo-2", "demo-2")
 
 
 def test_a_delivery_that_is_out_when_its_case_is_erased_does_not_stop_the_courier(admin, service):

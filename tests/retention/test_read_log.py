@@ -35,3 +35,9 @@ def test_what_cannot_be_logged_is_not_shown_and_is_logged_when_it_is(admin, serv
         )
     admin.get(POLL)
     assert [entry["version"] for entry in admin.get("/v1/reads").json["items"]] == [2]
+
+
+def test_a_cursor_may_be_as_large_as_a_long_log_needs(admin):
+    admin.assessment()
+    assert len(admin.get(f"/v1/reads?after={2**40}").json["items"]) == 1
+    assert admin.get(f"/v1/cases/c1/events?after={2**40}").json["items"] == []

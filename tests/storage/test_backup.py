@@ -82,7 +82,7 @@ def test_the_commands_refuse_what_is_not_a_backup_and_report_a_changed_event(adm
         return done.returncode, done.stdout + done.stderr
 
     admin.record("E1", "true", note="Seen")
-    assert "no database" in run("backup", "good", "mistyped")[1]
+    assert "is empty" in run("backup", "good", "mistyped")[1]
     assert run("backup", "good", ".")[0] == 0
     assert "exists" in run("backup", "good", ".")[1]
     whole = (tmp_path / "good").read_bytes()

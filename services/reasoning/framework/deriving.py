@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 from math import prod
-from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -142,9 +141,8 @@ def _shared_states(network: Model, framework: Model, name: str) -> dict[str, str
 def _scenarios(states: dict[str, list[str]], total: int) -> Iterator[dict[str, str]]:
     options, random = [[None, *each] for each in states.values()], np.random.default_rng(0)
     sizes = np.array([len(each) for each in options])
-    sampled = (
-        map(getitem, options, random.integers(sizes).tolist()) for _ in range(MOST_SCENARIOS)
-    )
+    draws = (random.integers(sizes).tolist() for _ in range(MOST_SCENARIOS))
+    sampled = ([each[at] for each, at in zip(options, draw, strict=True)] for draw in draws)
     for chosen in product(*options) if total <= MOST_SCENARIOS else sampled:
         yield {name: state for name, state in zip(states, chosen, strict=True) if state is not None}
 
