@@ -23,7 +23,8 @@ from benchmarks.load.clients import BATCH
 from benchmarks.load.contenders import CASES, stock
 from services.runtime import Runtime
 from services.settings import Settings
-from services.storage import tables
+from services.storage import backup, tables
+from services.storage.database import Database
 from tests.receivers import Receiver
 from tests.stack.running import WAIT, Stack, serving
 from tests.stack.servers import postgres_server, redis_server
@@ -173,6 +174,13 @@ class Caller:
         return median(times)
 
 
+def _backing_up(database: Database) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as scratch:
+        start = time.perf_counter()
+        backup.write(database, Path(scratch) / "backup")
+        return {"A backup": time.perf_counter() - start}
+
+
 def _columns(caller: Caller, runtime: Runtime) -> Iterator[dict[str, float]]:
     paths = caller.call("GET", "/openapi.json").json()["paths"]
     calls = [(m.upper(), path) for path, own in paths.items() for m in own if m != "parameters"]
@@ -187,7 +195,7 @@ def _columns(caller: Caller, runtime: Runtime) -> Iterator[dict[str, float]]:
         def spread(number: int) -> str:
             return f"{100 + number % 100}-0"
 
-        return {
+        return _backing_up(runtime.database) | {
             "A batch of 100, or 1,000, CloudEvents": caller.seconds(
                 "POST", "/v1/events", lambda: caller.batch(size, spread)
             ),

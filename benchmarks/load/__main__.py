@@ -127,6 +127,7 @@ async def _rows(
         await contest.warm_up()
         gc.freeze()
         yield await contest.row(f"{subject.name}, {CASES:,} cases")
+        print(f"On {subject.name}, an assessed event stores {ours.kilobytes_an_event():.0f} kB.")
         if not every_condition:
             return
 

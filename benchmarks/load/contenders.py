@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import insert, literal, select
+from sqlalchemy import func, insert, literal, select
 
 from benchmarks.load import rivals
 from benchmarks.load.clients import Case, Clients, connected
@@ -34,6 +34,15 @@ class Contender(NamedTuple):
     def megabytes(self) -> float:
         """Of the service's Python processes, with shared pages counted once."""
         return float(sum(each.memory_full_info().pss for each in family_of(self.server))) / 2**20
+
+    def kilobytes_an_event(self) -> float:
+        """The whole database, for each event that got an assessment of its own."""
+        size = "SELECT pg_database_size(current_database())"
+        if self.runtime.database.is_sqlite:
+            size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        with self.runtime.database.read() as connection:
+            assessed = connection.scalar(select(func.count()).select_from(tables.assessments))
+            return float(connection.exec_driver_sql(size).scalar_one() / assessed / 1024)
 
 
 @asynccontextmanager
