@@ -102,6 +102,7 @@ class Database:
             # SQLite takes one writer at a time, so only one of a kind need keep asking for it.
             pool_size=1 if self.is_sqlite and not lock_wait else 6,
             max_overflow=0,
+            pool_use_lifo=True,
             **options,
         )
         # Each is stated, so that no default of a server or a build can weaken it.
