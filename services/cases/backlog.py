@@ -1,7 +1,9 @@
 """Cases that are owed an assessment. An agency with many waits behind those with few."""
 
+import time
+
 from redis import RedisError
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Engine
 
 from services.runtime import Runtime
 from services.storage import queue
@@ -10,11 +12,19 @@ from services.storage.database import Row
 from services.storage.tables import cases
 
 CHORES = Chores(cases)
-MANY = 10
+MANY = 12
+# A backlog comes and goes within a flood. Looking again only this often keeps the answer steady.
+BUSY_FOR = 0.25
+_busy_until: dict[tuple[Engine, str], float] = {}
 
 
 def task_for(connection: Connection, agency: str) -> str:
-    return queue.ASSESS_LAST if CHORES.owes_at_least(connection, agency, MANY) else queue.ASSESS
+    whose, now = (connection.engine, agency), time.monotonic()
+    if now > _busy_until.get(whose, 0):
+        if not CHORES.owes_at_least(connection, agency, MANY):
+            return queue.ASSESS
+        _busy_until[whose] = now + BUSY_FOR
+    return queue.ASSESS_LAST
 
 
 def is_in_line(case: Row) -> bool:

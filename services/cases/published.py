@@ -1,9 +1,11 @@
 """Reading published assessments. SQL says which one is current; Redis only holds its bytes."""
 
 import time
+from threading import Condition
 from typing import Any, NamedTuple
 
 import orjson
+from cachetools import TTLCache, cached
 from sqlalchemy import bindparam, select
 
 from services import __version__
@@ -62,19 +64,29 @@ def at_version(database: Database, case: Row, version: int) -> Published | None:
 def document(runtime: Runtime, case: Row, published: Published) -> bytes:
     if published.tag is None:
         return failure(case.name, published.version, case.failure)
-    # Most are read once, by whoever sent the event, and Redis would only add two round trips.
-    is_new = case.updated_at > timestamp(time.time() - CACHED_AFTER)
-    if not is_new and (cached := runtime.cache.get(cache_key(published.tag))):
-        return cached
-    with runtime.database.read() as connection:
-        stored: bytes | None = _DOCUMENT.scalar(
-            connection, {"case": case.id, "at": published.version}
-        )
+    # Most are read only at once, by the sender and by streams. Redis would just add round trips.
+    if case.updated_at > timestamp(time.time() - CACHED_AFTER):
+        return _just_published(runtime.database, case, published)
+    if kept := runtime.cache.get(cache_key(published.tag)):
+        return kept
+    stored = _stored(runtime.database, case, published)
+    runtime.cache.set(cache_key(published.tag), stored, CACHED_FOR)
+    return stored
+
+
+def _stored(database: Database, case: Row, published: Published) -> bytes:
+    with database.read() as connection:
+        stored = _DOCUMENT.scalar(connection, {"case": case.id, "at": published.version})
     if stored is None:
         raise GoneError(f"Case {quoted(case.name)} has just been erased.")
-    if not is_new:
-        runtime.cache.set(cache_key(published.tag), stored, CACHED_FOR)
-    return stored
+    return bytes(stored)
+
+
+_just_published = cached(
+    TTLCache(2**24, CACHED_AFTER, getsizeof=len),
+    key=lambda database, case, published: published.tag,
+    condition=Condition(),
+)(_stored)
 
 
 def failure(case_name: str, version: int, error: str) -> bytes:
@@ -85,6 +97,8 @@ def failure(case_name: str, version: int, error: str) -> bytes:
 
 def since(database: Database, case: Row, version: int) -> list[Published]:
     """The next few published after `version`, oldest first."""
+    if case.assessed_version == version + 1:
+        return [Published(case.assessed_version, case.assessed_tag)]
     with database.read() as connection:
         return [Published(*row) for row in _SINCE(connection, {"case": case.id, "after": version})]
 
