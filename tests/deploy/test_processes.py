@@ -11,6 +11,7 @@ from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
 import httpx
+import psutil
 import pytest
 import trustme
 from prometheus_client.parser import text_string_to_metric_families
@@ -87,6 +88,9 @@ def site(tmp_path_factory, postgres):
             eventually(lambda client=client: is_ready(client))
         assert site.http.put("/v1/models/m", json=example("two-tests")).status_code == 201
         site.http.post("/v1/cases", json={"id": "private-id", "model": "m", "title": PRIVATE})
+        assert site.http.get(f"{CASE}/assessment").status_code == 200
+        for worker in (each for each in site.running if each.command[0] == "worker"):
+            eventually(psutil.Process(worker.process.pid).children)  # It has compiled its engine.
         yield site
 
 
