@@ -14,10 +14,10 @@ def sweep(runtime: Runtime) -> None:
     """Wake whatever is overdue."""
     database = runtime.database
     backlog.sweep(runtime)
-    for agency in uploads.CHORES.overdue_counts(database):
+    for agency in uploads.CHORES.agencies_overdue(database):
         for upload_id, attempts in uploads.CHORES.overdue(database, agency):
             runtime.wake(queue.READ_UPLOAD, upload_id, attempts)
-    for agency in purging.CHORES.overdue_counts(database):
+    for agency in purging.CHORES.agencies_overdue(database):
         if purging.CHORES.overdue(database, agency):
             runtime.wake(queue.PURGE, agency)
 

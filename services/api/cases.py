@@ -25,6 +25,7 @@ from services.cases.standing import describe_standing
 from services.storage.database import Row
 
 blueprint = Blueprint("cases", __name__, url_prefix="/v1/cases", description=__doc__)
+_VERSION_FIELDS = tuple(VersionSchema().fields)
 
 
 def callers_case(case: str) -> Row:
@@ -85,7 +86,7 @@ def get_case(case: str) -> Response:
 def get_version(case: str) -> Response:
     """Get how far a case and its assessments have come, and nothing of what they say."""
     row = callers_case(case)
-    return answers.json({field: getattr(row, field) for field in VersionSchema().fields})
+    return answers.json({field: getattr(row, field) for field in _VERSION_FIELDS})
 
 
 @blueprint.route("/<slug:case>/sources")

@@ -38,7 +38,7 @@ def sweep(runtime: Runtime) -> None:
         is_long = queue.line(runtime.cache.redis, queue.ASSESSMENTS).length >= SWEPT_AT_ONCE
     except RedisError:
         return
-    for agency in CHORES.overdue_counts(runtime.database):
+    for agency in CHORES.agencies_overdue(runtime.database):
         with runtime.database.read() as connection:
             is_busy = CHORES.owes_at_least(connection, agency, MANY)
         if not (is_busy and is_long):

@@ -53,7 +53,7 @@ class CaseState:
         self._fields: dict[Any, tuple[tuple[str, int], Any]] = {}
         self._principals: dict[Reference, str] = {}
         self.in_force: dict[Reference, dict[str, Any]] = {}
-        self._withdrawn: dict[Reference, None] = {}
+        self._withdrawn: set[Reference] = set()
         # Withdrawals that have had no effect yet, and whose they are. None stands for anyone with
         # the right to withdraw others' findings.
         self._idle: dict[Reference, frozenset[str | None]] = {}
@@ -109,7 +109,7 @@ class CaseState:
         withdrawers = self._idle.get(reference, frozenset())
         if reference in self.in_force and withdrawers & {None, self._principals[reference]}:
             self._count(self.in_force.pop(reference), -1)
-            self._withdrawn[reference] = None
+            self._withdrawn.add(reference)
             del self._idle[reference]
 
     def _map(self, reference: Reference, mapping: Mapping[str, Any]) -> None:

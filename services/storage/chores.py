@@ -40,12 +40,12 @@ class Chores:
     def owes_at_least(self, connection: Connection, agency: str, count: int) -> bool:
         return bool(self._owed.scalar(connection, {"agency": agency, "most": count}) == count)
 
-    def overdue_counts(self, database: Database) -> dict[str, int]:
-        """How many rows each agency has past due."""
+    def agencies_overdue(self, database: Database) -> list[str]:
         row = self.table.c
-        counts = select(row.agency, func.count()).where(row.due_at <= time.time())
         with database.read() as connection:
-            return dict(connection.execute(counts.group_by(row.agency)).all())
+            return list(
+                connection.scalars(select(row.agency).where(row.due_at <= time.time()).distinct())
+            )
 
     def overdue(self, database: Database, agency: str) -> list[tuple[int, int]]:
         """The id and attempts so far of rows past due, which now get another grace period."""

@@ -8,9 +8,11 @@ from threading import Lock, Timer
 import orjson
 from redis import Redis, RedisError
 
+from services.storage.cache import PREFIX
+
 BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 SUM = "sum"
-_KEY = "weighbridge:tally"
+_KEY = f"{PREFIX}tally"
 # A metric's name, the place of a bucket or else SUM, and the values of its labels.
 Series = tuple[str | int, ...]
 
