@@ -16,9 +16,9 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmarks import generated, subjects
-from services.reasoning.advice import entropy
 from services.reasoning.assessment import Assessor
 from services.reasoning.findings import read_finding
+from services.reasoning.gains import entropy
 from services.reasoning.planning.setting import Setting
 from services.reasoning.planning.trees import plan
 from services.reasoning.question import pose

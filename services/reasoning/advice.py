@@ -3,28 +3,28 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import log
+from math import inf
 from typing import Any
 
 from services.errors import listed, quoted
 from services.reasoning.availability import Availability
 from services.reasoning.findings import Evidence
+from services.reasoning.gains import LEAST_UNCERTAINTY, ROUNDING, uncertainty
 from services.reasoning.planning.bounds import out_of_reach
 from services.reasoning.planning.live import telling_pair
-from services.reasoning.planning.lookahead import Lookahead
+from services.reasoning.planning.lookahead import Lookahead, lookaheads
 from services.reasoning.question import Question, Threshold
+from services.reasoning.ranking import MOST_NAMED, Entry, by_gain
 from services.reasoning.survey import Survey
 from services.reasoning.thresholds import Standing
 from services.reasoning.wording import percent_in_doubt
 
 Advice = dict[str, Any]
-# Below this share of the uncertainty a gain is rounding, even if the case's `min_gain` is 0.
-_ROUNDING = 1e-15
 
 
-def entropy(posterior: Sequence[float]) -> float:
-    """In the hypothesis's own base, so that it runs from 0 to 1."""
-    return -sum([p * log(p) for p in posterior if p > 0]) / log(len(posterior))
+def least_worthwhile(question: Question, doubt: float) -> float:
+    """What a gain must exceed, where the hypotheses have this much uncertainty."""
+    return max(question.min_gain, ROUNDING) * doubt if doubt >= LEAST_UNCERTAINTY else inf
 
 
 @dataclass
@@ -36,46 +36,50 @@ class Adviser:
 
     @cached_property
     def views(self) -> list[Lookahead]:
-        asked = self.survey.views[: len(self.question.hypotheses)]
-        return [Lookahead(self.survey, view, self.evidence) for view in asked]
+        return lookaheads(self.survey, self.evidence)
 
     def advise(
         self,
         posteriors: Mapping[str, Mapping[str, float]],
-        ranking: Sequence[Mapping[str, Any]],
+        ranking: Sequence[Entry],
         standings: Sequence[Standing],
     ) -> Advice:
         if standings and (settled := self._settled(standings)):
             return settled
         question, available = self.question, self.available
-        uncertainty = sum([entropy(list(posterior.values())) for posterior in posteriors.values()])
-        floor, held_back = max(question.min_gain, _ROUNDING) * uncertainty, list[str]()
+        doubt = uncertainty([list(posterior.values()) for posterior in posteriors.values()])
+        floor, held_back = least_worthwhile(question, doubt), list[str]()
 
         def removes(gain: float) -> str:
-            share = f"{min(gain / uncertainty, 1) * 100:.3g}%"
+            share = f"{min(gain / doubt, 1) * 100:.3g}%"
             about = listed(question.hypotheses)
-            return f"expected to remove {share} of the remaining uncertainty about {about}."
+            beyond = ", beyond what the ordered tests will" * bool(available.ordered)
+            return f"expected to remove {share} of the remaining uncertainty about {about}{beyond}."
 
-        for entry in ranking:
-            test, gain = entry["test"], entry.get("marginal_score", entry["information_gain"])
-            crossed = [standing.threshold for standing in standings if test in standing.crossers]
-            if gain > floor > 0:
-                reason = f"{quoted(test)} is {removes(gain)}"
-            elif crossed:
-                reason = f"A result of {quoted(test)} could cross {_name(crossed[0])}."
-            else:
+        def reason_for(entry: Entry) -> str | None:
+            test = entry["test"]
+            gain = entry["marginal_score" if available.ordered else "information_gain"]
+            if gain > floor:
+                return f"{quoted(test)} is {removes(gain)}"
+            for standing in (standing for standing in standings if test in standing.crossers):
+                return f"A result of {quoted(test)} could cross {_name(standing.threshold)}."
+            return None
+
+        for entry in self._in_order_of_choice(ranking):
+            if (reason := reason_for(entry)) is None:
                 continue
-            if self._can_start(test):
-                passed = f" The limits, or a result still awaited, hold back {listed(held_back)}."
-                return self._test(test, reason + passed * bool(held_back))
-            held_back.append(test)
+            if available.can_start(entry["test"]):
+                if held_back:
+                    reason += (
+                        f" The limits, or a result still awaited, hold back {listed(held_back)}."
+                    )
+                return self._test(entry["test"], reason)
+            held_back.append(entry["test"])
 
         more = {}
-        if not available.ordered and len(ranking) > 1 and floor > 0:
-            by_gain = sorted(ranking, key=lambda entry: -entry["information_gain"])
-            search = telling_pair(
-                self.views, available, [entry["test"] for entry in by_gain], floor
-            )
+        if not available.ordered and len(ranking) > 1 and floor < inf:
+            tests = [entry["test"] for entry in by_gain(ranking)]
+            search = telling_pair(self.views, available, tests, floor)
             if search.pair:
                 first, second = search.pair
                 reason = (
@@ -91,8 +95,13 @@ class Adviser:
             )
         elif not ranking:
             reason = "No test is open."
-        elif uncertainty == 0:
+        elif doubt == 0:
             reason = f"Under this model, the state of {listed(question.hypotheses)} is certain."
+        elif floor == inf:
+            reason = (
+                f"The uncertainty left about {listed(question.hypotheses)} is under "
+                f"{LEAST_UNCERTAINTY:g}, which is too little to compare tests by."
+            )
         else:
             reason = (
                 f"No open test{' or pair of tests' if more else ''} is expected to remove "
@@ -104,6 +113,17 @@ class Adviser:
         if available.ordered:
             return advice("wait", f"Results are awaited for {listed(available.ordered)}. {reason}")
         return advice("stop", reason) | more
+
+    def _in_order_of_choice(self, ranking: Sequence[Entry]) -> Sequence[Entry]:
+        """The ranking, unless its scores leave out something that information gain sees."""
+        question, available = self.question, self.available
+        if any(ahead.bears_on(test) for test in available.ordered for ahead in self.views):
+            return by_gain(ranking, field="marginal_score", for_the_cost=question.per_cost)
+        if question.per_cost or question.method == "information-gain":
+            return ranking
+        informative = by_gain(ranking)
+        best = next((each for each in informative if available.can_start(each["test"])), None)
+        return informative if best and not best["score"] else ranking
 
     def _settled(self, standings: Sequence[Standing]) -> Advice | None:
         """Stop past a threshold for good, or drop if none can be reached."""
@@ -132,26 +152,15 @@ class Adviser:
             )
         return advice("drop", " ".join(reasons)) if reasons else None
 
-    def _can_start(self, test: str) -> bool:
-        available, question = self.available, self.question
-        if available.is_simple and question.budget is None and question.deadline is None:
-            return True
-        limits, used = available.limits, available.reach(test)
-        first = limits.tests[limits.route(available.used, test)[0]]
-        return (
-            used is not None
-            and limits.affords(used)
-            and set(first.requires).isdisjoint(available.ordered)
-        )
-
     def _test(self, goal: str, reason: str) -> Advice:
-        available, test = self.available, goal
-        if not available.is_simple:
-            test = available.limits.route(available.used, goal)[0]
-            reason += f" It needs {quoted(test)} first." * (test != goal)
-            if lost := available.limits.rules_out(available.used, goal):
-                reason += f" Doing it rules out {listed(lost)}."
-        return advice("test", reason, test)
+        available = self.available
+        if available.is_simple:
+            return advice("test", reason, goal)
+        test = available.limits.first_step(available.used, goal)
+        reason += f" It needs {quoted(test)} first." * (test != goal)
+        if lost := available.routes.rules_out(goal, MOST_NAMED):
+            reason += f" Doing it rules out {listed(lost)}."
+        return advice("test", reason, test) | ({"leads_to": goal} if test != goal else {})
 
 
 def advice(action: str, reason: str, test: str | None = None) -> Advice:

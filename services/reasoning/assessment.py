@@ -43,6 +43,7 @@ class Assessor:
             },
             "engine": __version__,
             "prior": prior_of(model, question, question.hypothesis),
+            "attention": [],
             "unmatched": [],
             "notes": [*question.notes, *[SEPARATE] * outline.has_separate_hypotheses],
         }

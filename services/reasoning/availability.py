@@ -1,12 +1,11 @@
 """Which of a case's tests can still be done, and what is left to do them with."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from math import fsum, inf
 
 from services.reasoning.findings import Finding
-from services.reasoning.limits import Limits, Used
+from services.reasoning.limits import Limits, Routes, Used
 from services.reasoning.outline import Outline, Test
 from services.reasoning.question import Question
 
@@ -27,25 +26,27 @@ class Availability:
         if not self.is_simple:
             for test in question.tests:
                 is_fresh = statuses[test.id] == "open" and test.id not in self.begun
-                if is_fresh and self.reach(test.id) is None:
+                if is_fresh and self.routes.reach(test.id) is None:
                     statuses[test.id] = "excluded"
         self.open: list[Test] = [test for test in question.tests if statuses[test.id] == "open"]
         self.ordered = [test.id for test in question.tests if statuses[test.id] == "ordered"]
 
     @cached_property
     def limits(self) -> Limits:
-        question, rivals = self._question, dict[str, set[str]]()
+        question = self._question
+        closed = {name for name, status in self.statuses.items() if status != "open"}
         for names in self._outline.exclusive:
-            for name in names:
-                rivals.setdefault(name, set()).update(other for other in names if other != name)
+            taken = self.begun.intersection(names)
+            closed.update(name for name in names if len(taken) > (name in taken))
         return Limits(
             question.in_working_order,
-            rivals,
+            self._outline.exclusive,
             question.samples,
             question.setups,
             inf if question.budget is None else question.budget,
             inf if question.deadline is None else question.deadline,
-            {name for name, status in self.statuses.items() if status != "open"},
+            closed,
+            self.begun,
         )
 
     @cached_property
@@ -59,17 +60,21 @@ class Availability:
         cost = fsum(
             [*(test.cost for test in tests), *(self._question.setups[name] for name in setups)]
         )
-        return Used(frozenset(self.begun), cost, 0.0, samples, setups)
+        return Used(0, cost, 0.0, samples, setups)
 
-    def reach(self, name: str) -> Used | None:
-        """What would be used once an open test, and those that it needs, are done."""
-        return self.limits.after(self.used, self.limits.route(self.used, name))
+    @cached_property
+    def routes(self) -> Routes:
+        return Routes(self.limits, self.used)
 
-    def within(self, budget: float | None, deadline: float | None) -> Limits:
-        """The limits, with this much money or time for what is yet to be chosen."""
-        limits = self.limits
-        return replace(
-            limits,
-            budget=limits.budget if budget is None else self.used.cost + budget,
-            deadline=limits.deadline if deadline is None else deadline,
-        )
+    def can_start(self, test: str) -> bool:
+        """Whether an open test fits the limits, and the first step to it awaits no result."""
+        question = self._question
+        if self.is_simple and question.budget is None and question.deadline is None:
+            return True
+        limits, used = self.limits, self.routes.reach(test)
+        if used is None or not limits.affords(used):
+            return False
+        return not self.awaits_a_result(limits.first_step(self.used, test))
+
+    def awaits_a_result(self, test: str) -> bool:
+        return any(self.statuses[name] == "ordered" for name in self.limits.tests[test].requires)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from services.reasoning.assessment import Assessor
+from services.reasoning.gains import ROUNDING, uncertainty
 from services.reasoning.model import Model
 from services.reasoning.question import Question
 from services.reasoning.survey import Survey
@@ -17,6 +18,7 @@ def check(model: Model, question: Question | None) -> dict[str, Any]:
         "tests": 0,
         "uninformative": [],
         "only_with_others": [],
+        "not_tests": [],
         "zeros": [],
     }
     if question is None:
@@ -31,10 +33,13 @@ def check(model: Model, question: Question | None) -> dict[str, Any]:
             for name, is_joined in zip(view.targets, view.inference.joined, strict=True)
             if is_joined
         }
+        listed = {*question.hypotheses, *model.outline.hypotheses, *question.targets}
+        found["not_tests"] = [name for name in model.outline.leaves if name not in listed]
+        doubt = uncertainty(list(assessment["posteriors"][h].values()) for h in question.hypotheses)
         for entry in assessment["ranking"]:
             if entry["test"] not in joined:
                 found["uninformative"].append(entry["test"])
-            elif entry["information_gain"] < 1e-15:
+            elif entry["information_gain"] <= ROUNDING * doubt:
                 found["only_with_others"].append(entry["test"])
         found["zeros"] = _zeros(assessment)
     entries = sum(view.inference.entries for view in survey.views)

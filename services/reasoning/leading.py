@@ -32,5 +32,14 @@ def leaders(
     """A framework's most probable claims, or the most probable states of a network's hypothesis."""
     first = next(iter(posteriors))
     candidates = claims(outline) or [(first, state) for state in posteriors[first]]
-    best = max(posteriors[name][state] for name, state in candidates)
-    return [(name, state) for name, state in candidates if isclose(posteriors[name][state], best)]
+    doubts = {name: _doubts(posteriors[name]) for name in dict(candidates)}
+    # Two near-certainties may both round to 1. What is left to their rivals tells them apart.
+    figures = {(n, state): (posteriors[n][state], -doubts[n][state]) for n, state in candidates}
+    best = max(figures.values(), key=lambda own: own[::-1])
+    return [claim for claim, own in figures.items() if all(map(isclose, own, best))]
+
+
+def _doubts(posterior: Mapping[str, float]) -> dict[str, float]:
+    top = max(posterior, key=posterior.__getitem__)
+    rest = sum(chance for state, chance in posterior.items() if state != top)
+    return {state: rest if state == top else 1 - chance for state, chance in posterior.items()}

@@ -1,19 +1,23 @@
 """The three ways to score a test, and the order that scores give."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from services.errors import quoted
 from services.reasoning.availability import Availability
 from services.reasoning.engine.propagator import Beliefs
 from services.reasoning.findings import Evidence
+from services.reasoning.gains import ROUNDING, best_first, per_cost, uncertainty
 from services.reasoning.inference import Inference
 from services.reasoning.outline import FREE, Node, Test
 from services.reasoning.question import Question
 from services.reasoning.survey import Survey
 
-TIE = 1e-12
+# The longest list of other tests in an entry, which keeps a ranking's size linear.
+MOST_NAMED = 250
 
+Entry = dict[str, Any]
 Score = float | str  # A number, or the reason why there is none.
 
 
@@ -53,7 +57,9 @@ def _differences(situation: Situation, condition: Callable[[], Beliefs | None]) 
         return ["The open tests cannot all be positive."] * len(tests)
     possible = situation.beliefs.outcomes[:, 0].tolist()
     has_posterior = beliefs.outcomes[:, 1:].sum(axis=1).tolist()
-    support = beliefs.outcomes[:, 1 + hypothesis.states.index(hypothesis.positive)].tolist()
+    place, posteriors = hypothesis.states.index(hypothesis.positive), beliefs.outcomes[:, 1:]
+    support = posteriors[:, place].tolist()
+    doubt = (posteriors[:, :place].sum(axis=1) + posteriors[:, place + 1 :].sum(axis=1)).tolist()
 
     def score(test: Node) -> Score:
         if test.positive is None or test.negative is None:
@@ -67,7 +73,11 @@ def _differences(situation: Situation, condition: Callable[[], Beliefs | None]) 
                 return f"{quoted(test.id)} cannot be {quoted(test.states[row - first])}."
         if not has_posterior[negative]:
             return f"{quoted(test.id)} cannot be negative while the other open tests are positive."
-        return float(support[positive] - support[negative])
+        # Near 1 the difference is lost in rounding, but that of the other states is not.
+        more, less = support[positive], support[negative]
+        if min(more, less) > 0.5:
+            more, less = doubt[negative], doubt[positive]
+        return float(more - less) if abs(more - less) > ROUNDING * max(more, less) else 0.0
 
     return [score(test) for test in tests]
 
@@ -78,31 +88,54 @@ def rank(
     evidence: Evidence,
     beliefs: Sequence[Beliefs],
     available: Availability,
-) -> list[dict[str, Any]]:
+) -> list[Entry]:
     entries = score_tests(survey, question, evidence, beliefs, available.open)
     _add_outcomes(survey, beliefs, survey.model.outline.nodes[question.hypothesis], entries)
     if not available.is_simple:
         _add_ties(available, entries)
     if not question.per_cost:
-        return best_first(list(entries.values()))
+        return by_score(question, beliefs, list(entries.values()))
     for entry in entries.values():
-        cost = entry.get("full_cost", entry["cost"])
+        cost = _full_cost(entry)
         entry["gain_per_cost"] = entry["information_gain"] / cost if cost > FREE else None
-
-    def worth(entry: dict[str, Any]) -> float:
-        """A free test has no such figure, and comes first. Rounding must not break a tie."""
-        figure = entry["gain_per_cost"]
-        return float(f"{entry['information_gain'] * 1e300 if figure is None else figure:.11e}")
-
-    return sorted(entries.values(), key=worth, reverse=True)
+    return by_gain(list(entries.values()), for_the_cost=True)
 
 
-def _add_ties(available: Availability, entries: Mapping[str, dict[str, Any]]) -> None:
-    limits, used = available.limits, available.used
+def by_score(question: Question, beliefs: Sequence[Beliefs], entries: list[Entry]) -> list[Entry]:
+    """Largest first, whatever the sign. Tests with no score come last, by information gain."""
+    if question.method == "information-gain":
+        asked = beliefs[: len(question.hypotheses)]
+        return by_gain(entries, ROUNDING * uncertainty(each.posterior.tolist() for each in asked))
+    scored = [entry for entry in entries if entry["score"] is not None]
+    # A test that tells two rivals apart raises one and lowers the other. That must not cancel.
+    sizes = [sum(map(abs, each.get("scores", {"": each["score"]}).values())) for each in scored]
+    unscored = [entry for entry in entries if entry["score"] is None]
+    return [scored[place] for place in best_first(sizes)] + by_gain(unscored)
+
+
+def by_gain(
+    entries: Sequence[Entry],
+    rounding: float = 0,
+    *,
+    field: str = "information_gain",
+    for_the_cost: bool = False,
+) -> list[Entry]:
+    gains = [entry[field] for entry in entries]
+    if for_the_cost:
+        gains = list(map(per_cost, gains, map(_full_cost, entries)))
+    return [entries[place] for place in best_first(gains, rounding)]
+
+
+def _full_cost(entry: Entry) -> float:
+    return float(entry["full_cost" if "full_cost" in entry else "cost"])
+
+
+def _add_ties(available: Availability, entries: Mapping[str, Entry]) -> None:
+    limits, routes, used = available.limits, available.routes, available.used
     for name, entry in entries.items():
-        entry["needs"] = list(limits.route(used, name)[:-1])
-        entry["rules_out"] = limits.rules_out(used, name)
-        entry["full_cost"] = (available.reach(name) or limits.add(used, name)).cost - used.cost
+        entry["needs"] = list(islice(limits.names(limits.missing(used, name)), MOST_NAMED))
+        entry["rules_out"] = routes.rules_out(name, MOST_NAMED)
+        entry["full_cost"] = (routes.reach(name) or limits.add(used, name)).cost - used.cost
 
 
 def score_tests(
@@ -111,10 +144,10 @@ def score_tests(
     evidence: Evidence,
     beliefs: Sequence[Beliefs],
     tests: Sequence[Test],
-) -> dict[str, dict[str, Any]]:
+) -> dict[str, Entry]:
     """A test's score is the sum of those for each hypothesis that it is linked to."""
     nodes = survey.model.outline.nodes
-    entries: dict[str, dict[str, Any]] = {
+    entries: dict[str, Entry] = {
         test.id: {"test": test.id, "score": 0.0, "information_gain": 0.0, "cost": test.cost}
         for test in tests
     }
@@ -140,7 +173,7 @@ def _add_outcomes(
     survey: Survey,
     beliefs: Sequence[Beliefs],
     hypothesis: Node,
-    entries: Mapping[str, dict[str, Any]],
+    entries: Mapping[str, Entry],
 ) -> None:
     nodes, states, unlinked = survey.model.outline.nodes, hypothesis.states, []
     rows, rows_of = beliefs[0].outcomes.tolist(), survey.views[0].inference.rows
@@ -162,15 +195,3 @@ def _add_outcomes(
                 "probability": probability,
                 "posterior": posterior,
             }
-
-
-def best_first(entries: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Order by size of `score`. Ties keep the order given, and null scores come last."""
-    sizes = [-1.0 if entry["score"] is None else abs(entry["score"]) for entry in entries]
-    leader = float("inf")
-    for index in sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True):
-        if leader - sizes[index] > TIE:
-            leader = sizes[index]
-        sizes[index] = leader
-    order = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
-    return [entries[index] for index in order]

@@ -59,9 +59,9 @@ def test_for_several_hypotheses_the_score_is_the_sum(method):
     assert (together["hypothesis"], together["hypotheses"]) == ("lung", names)
 
 
-def test_with_no_hypothesis_named_all_but_the_alternatives_are_weighed():
+def test_with_no_hypothesis_named_the_alternatives_are_weighed_too():
     document = {key: value for key, value in RICH.items() if key != "hypothesis"}
-    assert assess(document)["hypotheses"] == ["culprit", "place"]
+    assert assess(document)["hypotheses"] == ["culprit", "place", "innocent"]
 
 
 @pytest.mark.parametrize(

@@ -146,19 +146,19 @@ def test_a_sequence_stops_once_a_step_is_small():
 @pytest.mark.parametrize("seed", range(60))
 def test_plans_and_batches_equal_exhaustive_search_and_keep_every_limit(seed):
     case = Limited(seed)
-    start, found = case.doubt({}), plan(set_up(case.model), case.budget, case.deadline)
+    start, found = case.doubt({}), plan(set_up(case.model, min_gain=0), case.budget, case.deadline)
     assert found["optimal"]
     assert found["expected_gain"] == pytest.approx(start - case.least_doubt({}), abs=1e-11)
     assert found["expected_gain"] == pytest.approx(
         start - case.doubt_after(found["tree"], {}), abs=1e-11
     )
 
-    hurried = plan(set_up(case.model), case.budget, case.deadline, most_looks=3)
+    hurried = plan(set_up(case.model, min_gain=0), case.budget, case.deadline, most_looks=3)
     assert hurried["expected_gain"] == pytest.approx(
         start - case.doubt_after(hurried["tree"], {}), abs=1e-11
     )
 
-    batch = best_batch(set_up(case.model), case.budget, case.deadline, None)
+    batch = best_batch(set_up(case.model, min_gain=0), case.budget, case.deadline, None)
     assert batch["optimal"]
     assert case.allows(batch["tests"], max)
     assert batch["expected_gain"] == pytest.approx(
@@ -177,7 +177,11 @@ def test_triage_equals_exhaustive_search(seed):
         if sum(cost for cost, _ in picks) <= 7
     )
     found = triage(
-        {name: lambda name=name: set_up(cases[name].model, priority=int(name)) for name in cases}, 7
+        {
+            name: lambda name=name: set_up(cases[name].model, priority=int(name), min_gain=0)
+            for name in cases
+        },
+        7,
     )
     assert found["optimal"]
     assert found["cost"] <= 7

@@ -1,6 +1,6 @@
 import pytest
 
-from services.reasoning.ranking import best_first
+from services.reasoning.gains import best_first
 from services.reasoning.wording import percent, percents
 from tests.support import assess, child, example, network, node, scores
 
@@ -26,10 +26,10 @@ def test_a_test_that_would_clear_ranks_by_the_size_of_its_score():
     ]
 
 
-def test_ties_keep_model_order_and_null_scores_come_last():
-    sizes = {"null": None, "a": 0.4, "b": -0.4 - 5e-13, "zero": 0.0, "best": 0.4 + 1e-10}
-    ranked = best_first([{"test": test, "score": score} for test, score in sizes.items()])
-    assert [entry["test"] for entry in ranked] == ["best", "a", "b", "zero", "null"]
+@pytest.mark.parametrize("scale", [1, 1e-40])
+def test_ties_keep_model_order_however_small_the_scores(scale):
+    sizes = [0.4, 0.4 + 5e-13, 0.0, 0.4 + 1e-8]
+    assert best_first([size * scale for size in sizes]) == [3, 0, 1, 2]
 
 
 @pytest.mark.parametrize("method", ["tornado", "missing-item"])

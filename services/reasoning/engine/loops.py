@@ -196,8 +196,8 @@ def _gain(answers: Array, hypotheses: int, first: int, outcomes: int) -> float:
     """Mutual information, summed from terms that are each at least 0.
 
     Adding `before - after`, which sums to 0, to each `after * log(after / before)` leaves only
-    second-order rounding. An irrelevant test then scores near 1e-32, not 1e-16, which would
-    outweigh a real gain when the hypothesis is almost certain.
+    second-order rounding, and that is dropped. An irrelevant test then scores 0, not 1e-16, which
+    would outweigh a real gain when the hypothesis is almost certain.
     """
     gain = 0.0
     for row in range(first, first + outcomes * (hypotheses + 1), hypotheses + 1):
@@ -206,7 +206,8 @@ def _gain(answers: Array, hypotheses: int, first: int, outcomes: int) -> float:
             before, after = max(answers[index], 1e-300), answers[row + 1 + index]
             if after > 1e-300:
                 ratio = after / before
-                divergence += after * (math.log(ratio) - (ratio - 1) / ratio)
+                if abs(ratio - 1) > 1e-12:
+                    divergence += after * (math.log(ratio) - (ratio - 1) / ratio)
             elif before > 1e-300:
                 divergence += before
         gain += answers[row] * divergence

@@ -1,9 +1,9 @@
 """The tunnel-vision audit: plain sentences, each with the figures behind it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 from math import fsum
 from typing import Any
 
@@ -14,10 +14,12 @@ from services.reasoning.assessment import Assessor
 from services.reasoning.availability import Availability
 from services.reasoning.engine.network import Floats
 from services.reasoning.findings import Evidence, Finding
+from services.reasoning.framework.exclusions import NONE
 from services.reasoning.framework.impact import greatest_impacts
 from services.reasoning.inference import Inference
-from services.reasoning.leading import claims
+from services.reasoning.leading import claims, leaders
 from services.reasoning.model import Model
+from services.reasoning.outline import DEFAULT_COST, Test
 from services.reasoning.question import Question
 from services.reasoning.wording import percent, percents
 
@@ -36,18 +38,22 @@ def audit(model: Model, question: Question, findings: Sequence[Finding]) -> dict
         raise InputError(assessment["advice"]["reason"])
 
     posteriors = assessment["posteriors"]
-    favoured, state = max(claims(outline), key=lambda claim: posteriors[claim[0]][claim[1]])
+    leading: list[dict[str, Any]] = [
+        {"hypothesis": name, "state": state, "probability": posteriors[name][state]}
+        for name, state in leaders(outline, posteriors)
+    ]
+    favoured = leading[0] if len(leading) == 1 else None
+    # Asking a witness is effort too, though it leaves the test open.
+    tried = Availability(outline, question, findings).begun | {each.node for each in findings}
     return {
-        "favoured": {
-            "hypothesis": favoured,
-            "state": state,
-            "probability": posteriors[favoured][state],
-        },
+        "favoured": favoured,
+        "tied": [] if favoured else leading,
         "remarks": [
             *_without_rivals(model),
+            *_untested(model, question, tried),
             *_not_telling(model, question),
-            *_effort(model, question, findings, favoured),
-            *_overturners(model, question, findings, favoured, state),
+            *_effort(model, question, tried, favoured["hypothesis"] if favoured else None),
+            *(_overturners(model, question, findings, favoured) if favoured else ()),
         ],
         "impacts": greatest_impacts(model),
         "notes": assessment["notes"],
@@ -62,28 +68,69 @@ def _without_rivals(model: Model) -> Iterator[Remark]:
             yield {"kind": "no-rival", "text": text, "hypothesis": name}
 
 
-def _likelihoods(model: Model, question: Question, name: str) -> dict[str, Floats]:
-    """P(each test's result | the hypothesis is true), and given that it is not."""
+def _given(
+    model: Model, question: Question, name: str, states: Collection[str | None]
+) -> dict[str, Floats]:
+    """The chance of each indicator's results, if a hypothesis is in one of these states."""
     part = model.part_of(name)
-    node, tests = (
-        part.outline.nodes[name],
-        [t.id for t in question.tests if t.id in part.outline.nodes],
-    )
+    node = part.outline.nodes[name]
+    indicators = [each for each in model.outline.indicators if each in part.outline.nodes]
+    indicators = [each for each in indicators if each != name]
     flat = {} if node.parents else {name: dict.fromkeys(node.states, 1 / len(node.states))}
-    inference, columns = Inference(part, name, tests, {**question.priors, **flat}), []
-    for holds in (True, False):
-        weights = [float((state == node.positive) == holds) for state in node.states]
-        if (beliefs := inference.beliefs(Evidence(likelihoods={name: [weights]}))) is None:
-            return {}
-        columns.append(beliefs.outcomes[:, 0])
-    both = np.array(columns)
-    return {test: both[:, inference.rows[test]] for test in tests}
+    inference = Inference(part, name, indicators, {**question.priors, **flat})
+    weights = [float(state in states) for state in node.states]
+    if (beliefs := inference.beliefs(Evidence(likelihoods={name: [weights]}))) is None:
+        return {}
+    return {each: beliefs.outcomes[inference.rows[each], 0] for each in indicators}
+
+
+def _likelihoods(model: Model, question: Question, name: str) -> dict[str, Floats]:
+    """P(each indicator's result | the hypothesis is true), and given that it is not."""
+    node = model.outline.nodes[name]
+    true = _given(model, question, name, [node.positive])
+    false = _given(model, question, name, set(node.states) - {node.positive})
+    return {each: np.array([true[each], false[each]]) for each in true if each in false}
+
+
+def _own_indicators(model: Model, question: Question, name: str) -> list[str]:
+    """Those that the hypothesis makes more or less likely.
+
+    Ruling out one member of an exclusion raises the others, but does not test them.
+    """
+    nodes = model.outline.nodes
+    group = next((nodes[each] for each in nodes[name].parents if name in nodes[each].states), None)
+    if group is None:
+        rows = [_given(model, question, name, [state]) for state in nodes[name].states]
+        own, others = rows[0], [each for each in rows[1:] if each]
+        return [t for t in own if not all(_alike(own[t], each[t]) for each in others)]
+    own = _given(model, question, group.id, [name])
+    rest = [NONE] if NONE in group.states else [state for state in group.states if state != name]
+    others = [each for state in rest if (each := _given(model, question, group.id, [state]))]
+    return [t for t in own if not any(_alike(own[t], each[t]) for each in others)]
+
+
+def _alike(one: Floats, other: Floats) -> bool:
+    return bool(np.allclose(one, other, rtol=1e-9, atol=0))
+
+
+def _untested(model: Model, question: Question, tried: Collection[str]) -> Iterator[Remark]:
+    tests = {test.id for test in question.tests}
+    for name in dict.fromkeys(name for names in model.outline.rivals for name in names if tried):
+        own = _own_indicators(model, question, name)
+        if name not in tried and not any(each in tried for each in own):
+            could = [each for each in own if each in tests]
+            how = f"{listed(could)} would test it" if could else "none of the case's tests would"
+            text = f"{quoted(name)} has never been tested; {how}."
+            yield {"kind": "untested", "text": text, "hypothesis": name, "indicators": could}
 
 
 def _not_telling(model: Model, question: Question) -> Iterator[Remark]:
-    rivals = {name for names in model.outline.rivals for name in names}
-    tables = {name: _likelihoods(model, question, name) for name in rivals}
-    for one, other in (pair for names in model.outline.rivals for pair in combinations(names, 2)):
+    rivals, tests = model.outline.rivals, {test.id for test in question.tests}
+    tables = {
+        name: {t: table for t, table in _likelihoods(model, question, name).items() if t in tests}
+        for name in {name for names in rivals for name in names}
+    }
+    for one, other in (pair for names in rivals for pair in combinations(names, 2)):
         joined, ratios = model.part_of(one) is model.part_of(other), {}
         for test in [test for test in tables[one] if test in tables[other]]:
             a, b = tables[one][test], tables[other][test]
@@ -92,49 +139,56 @@ def _not_telling(model: Model, question: Question) -> Iterator[Remark]:
             high, low = np.maximum(top, bottom), np.minimum(top, bottom)
             if (high <= TELLS_APART * low * (1 - 1e-12)).all():
                 ratios[test] = float((high[low > 0] / low[low > 0]).max(initial=1))
-        pair = {"hypotheses": [one, other]}
         if ratios:
             text = (
                 f"No result of {listed(ratios)} tells {quoted(one)} from {quoted(other)}: "
                 f"none favours either by more than a factor of {max(ratios.values()):.3g}."
             )
-            yield {"kind": "not-telling", "text": text, **pair, "ratios": ratios}
+            yield {
+                "kind": "not-telling",
+                "text": text,
+                "hypotheses": [one, other],
+                "ratios": ratios,
+            }
+    for one, other in (pair for names in rivals for pair in permutations(names, 2)):
         if unweighed := [test for test in tables[one] if test not in tables[other]]:
             text = (
                 f"Nobody has said how likely {listed(unweighed)} would be under "
                 f"{quoted(other)}, the rival of {quoted(one)}."
             )
-            yield {"kind": "unweighed", "text": text, **pair, "indicators": unweighed}
+            figures = {"hypotheses": [one, other], "indicators": unweighed}
+            yield {"kind": "unweighed", "text": text, **figures}
 
 
 def _effort(
-    model: Model, question: Question, findings: Sequence[Finding], favoured: str
+    model: Model, question: Question, tried: Collection[str], favoured: str | None
 ) -> Iterator[Remark]:
     """Each test's cost is shared among hypotheses by what it could tell of each at the start."""
-    begun = Availability(model.outline, question, findings).begun
-    spent = {test.id: test.cost for test in question.tests if test.id in begun}
-    if not any(spent.values()):
+    costs = {test.id: test.cost for test in question.tests}
+    indicators = [name for name in model.outline.indicators if name in tried]
+    spent = {name: costs.get(name, DEFAULT_COST) for name in indicators}
+    if not (total := fsum(spent.values())):
         return
     main = list(dict(claims(model.outline)))
-    fresh = replace(
-        question, hypotheses=main, method="information-gain", statuses={}, thresholds=()
-    )
+    fresh = Question(main, list(map(Test, spent)), priors=question.priors, min_gain=0)
     shares = dict.fromkeys(main, 0.0)
     for entry in Assessor(model, fresh).assess([])["ranking"]:
-        if entry["test"] in spent and entry["score"] > 0:
+        if entry["score"] > 0:
             for name, gain in entry.get("scores", {main[0]: entry["score"]}).items():
-                shares[name] += spent[entry["test"]] * gain / entry["score"] / fsum(spent.values())
+                shares[name] += spent[entry["test"]] * gain / entry["score"] / total
+    subject = favoured or max(shares, key=shares.__getitem__)
+    standing = f", the most probable of {len(main)} hypotheses." if favoured else "."
     text = (
-        f"{percent(min(1, round(shares[favoured], 12)))} of the effort so far "
-        f"(a cost of {fsum(spent.values()):g}) has gone on {quoted(favoured)}, "
-        f"the most probable of {len(main)} hypotheses."
+        f"{percent(min(1, round(shares[subject], 12)))} of the effort so far "
+        f"(a cost of {total:g}) has gone on {quoted(subject)}{standing}"
     )
-    yield {"kind": "effort", "text": text, "spent": fsum(spent.values()), "shares": shares}
+    yield {"kind": "effort", "text": text, "spent": total, "shares": shares}
 
 
 def _overturners(
-    model: Model, question: Question, findings: Sequence[Finding], favoured: str, state: str
+    model: Model, question: Question, findings: Sequence[Finding], claim: Mapping[str, Any]
 ) -> Iterator[Remark]:
+    favoured, state = claim["hypothesis"], claim["state"]
     assessment = Assessor(model, replace(question, hypotheses=[favoured], thresholds=())).assess(
         findings
     )

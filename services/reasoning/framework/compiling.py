@@ -112,12 +112,11 @@ def _outline(draft: Draft, hypotheses: Entries, groups: Entries, indicators: Ent
                     f"It must be one of {listed(others)}.", "hypotheses", index, "alternative_to"
                 )
             rivals.append([other, entry["id"]])
-    main = [
-        name for name, entry in hypotheses.items() if "alternative_to" not in entry
-    ] or hypotheses
+    # Alternatives are weighed too, or a case would stop with a rival untested.
+    weighed = sorted(hypotheses, key=lambda name: "alternative_to" in hypotheses[name])
     return Outline(
         nodes,
-        hypothesis=list(dict.fromkeys(draft.group_of.get(name, name) for name in main)),
+        hypothesis=list(dict.fromkeys(draft.group_of.get(name, name) for name in weighed)),
         tests=[Test(name) for name in indicators if name not in with_indicators],
         hypotheses=every,
         indicators=list(indicators),

@@ -1,12 +1,13 @@
 """The best set of tests to send together, when none can wait for another's result."""
 
 from collections.abc import Collection, Sequence
+from math import inf
 from typing import Any, NamedTuple
 
+from services.reasoning.gains import per_cost
 from services.reasoning.limits import Limits, Used
-from services.reasoning.outline import FREE
 from services.reasoning.planning.live import MOST_COMBINATIONS
-from services.reasoning.planning.lookahead import NOTHING, Prospect
+from services.reasoning.planning.lookahead import Prospect
 from services.reasoning.planning.setting import Setting, fits_exactly, fitting
 from services.reasoning.progress import Progress, unwatched
 
@@ -30,20 +31,29 @@ def best_batch(
     size: int | None,
     progress: Progress = unwatched,
 ) -> dict[str, Any]:
-    limits = setting.available.within(budget, deadline)
-    batches, complete = frontier(
-        setting, limits, size or LARGEST_BATCH, setting.most_looks, progress=progress
-    )
-    best = batches[-1]
+    setting = setting.within(budget, deadline)
+    limits, best, complete = setting.available.limits, Batch(), True
+    if not setting.is_settled:
+        batches, complete = frontier(
+            setting, limits, size or LARGEST_BATCH, setting.most_looks, progress=progress
+        )
+        if setting.justifies(batches[-1].tests, batches[-1].gain):
+            best = batches[-1] if batches[-1].tests else advised_step(setting)
     return {
-        **{"hypothesis": setting.hypothesis.id, "tests": best.tests, "expected_gain": best.gain},
-        **{
-            "cost": best.cost,
-            "turnaround": best.turnaround,
-            "optimal": complete,
-            "exact": best.exact,
-        },
+        **setting.heading,
+        **{"tests": best.tests, "expected_gain": best.gain, "cost": best.cost},
+        **{"turnaround": best.turnaround, "optimal": complete, "exact": best.exact},
+        "advice": setting.advice,
     }
+
+
+def advised_step(setting: Setting) -> Batch:
+    """For when no batch gains anything: the advice may be a test that only paves the way."""
+    if (test := setting.advice["test"]) is None:
+        return Batch()
+    start = setting.available.used
+    after = setting.available.limits.add(start, test)
+    return Batch((test,), 0.0, after.cost - start.cost, after.time)
 
 
 def frontier(
@@ -60,98 +70,104 @@ def frontier(
 
     If they were not, a batch stops growing once no test adds `least_worth` for a unit of cost.
     """
-    ahead, available = setting.ahead, setting.available
-    finished = available.used.tests - set(available.ordered)
+    outlook, available, start = setting.outlook, setting.available, setting.available.used
+    views, rounding = outlook.views, setting.rounding
     tests = [
         test.id
         for test in available.open
-        if ahead.bears_on(test.id)
-        and finished.issuperset(test.requires)
+        if outlook.bears_on(test.id)
+        and not limits.missing(start, test.id)
+        and not available.awaits_a_result(test.id)
         and (only is None or test.id in only)
     ]
-    start = available.used._replace(tests=available.used.tests - set(tests))
-    most_tests = len(start.tests) + size
     most_worlds = min(MOST_COMBINATIONS, max(27, most_looks // 50))
-    base, first_look, found = (
-        Prospect.of(ahead, available.ordered, most_worlds),
-        ahead.looks,
-        [Batch()],
-    )
+    first_look, found = views[0].looks, [Batch()]
+    base = [Prospect.of(ahead, available.ordered, most_worlds) for ahead in views]
+
+    def with_test(prospects: Sequence[Prospect], test: str, most: int) -> list[Prospect]:
+        return [p.with_test(ahead, test, most) for p, ahead in zip(prospects, views, strict=True)]
 
     def weigh(
-        batch: Batch, used: Used, prospect: Prospect, candidates: Sequence[str]
+        batch: Batch, used: Used, prospects: Sequence[Prospect], candidates: Sequence[str]
     ) -> list[tuple[Batch, Used]]:
-        progress(min(0.99, (ahead.looks - first_look) / most_looks))
-        gains = prospect.gains().tolist()
+        progress(min(0.99, (views[0].looks - first_look) / most_looks))
+        gains = outlook.total([prospect.gains for prospect in prospects]).tolist()
+        exact = all(prospect.exact for prospect in prospects)
         larger = [
             (
                 Batch(
                     (*batch.tests, name),
-                    batch.gain + ahead.gain(gains, name),
+                    batch.gain + outlook.gain(gains, name),
                     after.cost - start.cost,
                     after.time,
-                    prospect.exact,
+                    exact,
                 ),
                 after,
             )
             for name, after in fitting(limits, used, candidates, at_once=True)
         ]
-        found[:] = _undominated([*found, *(each for each, _ in larger)])
+        found[:] = _undominated([*found, *(each for each, _ in larger)], rounding)
         return larger
 
     def goes_on(used: Used, candidates: Sequence[str]) -> bool:
-        return len(used.tests) < most_tests and any(
+        return used.chosen.bit_count() < size and any(
             fitting(limits, used, [name], at_once=True) for name in candidates
         )
 
     def every_batch(
-        batch: Batch, used: Used, prospect: Prospect, candidates: Sequence[str]
+        batch: Batch, used: Used, prospects: Sequence[Prospect], candidates: Sequence[str]
     ) -> None:
-        for larger, after in weigh(batch, used, prospect, candidates):
-            later = candidates[candidates.index(larger.tests[-1]) + 1 :]
+        for larger, after in weigh(batch, used, prospects, candidates):
+            last = larger.tests[-1]
+            later = candidates[candidates.index(last) + 1 :]
             if goes_on(after, later):
-                every_batch(
-                    larger, after, prospect.with_test(ahead, larger.tests[-1], most_looks), later
-                )
+                every_batch(larger, after, with_test(prospects, last, most_looks), later)
 
-    def greedy(*, per_cost: bool) -> None:
-        batch, used, prospect = Batch(), start, base
+    def greedy(*, for_the_cost: bool) -> None:
+        batch, used, prospects = Batch(), start, base
 
         def worth(option: tuple[Batch, Used]) -> float:
-            return (option[0].gain - batch.gain) / (
-                max(option[0].cost - batch.cost, FREE) if per_cost else 1
-            )
+            gain = option[0].gain - batch.gain
+            return per_cost(gain, option[0].cost - batch.cost) if for_the_cost else gain
 
         while options := [
             each
-            for each in weigh(batch, used, prospect, tests)
-            if each[0].gain - batch.gain > NOTHING + least_worth * (each[0].cost - batch.cost)
+            for each in weigh(batch, used, prospects, tests)
+            if each[0].gain - batch.gain > rounding + least_worth * (each[0].cost - batch.cost)
         ]:
             batch, used = max(options, key=worth)
             if not goes_on(used, tests):
                 return
-            prospect = prospect.with_test(ahead, batch.tests[-1], most_worlds)
+            prospects = with_test(prospects, batch.tests[-1], most_worlds)
 
     def extended(used: Used) -> list[Used]:
-        options = (
-            fitting(limits, used, tests, at_once=True) if len(used.tests) + 1 < most_tests else ()
-        )
+        has_room = used.chosen.bit_count() + 1 < size
+        options = fitting(limits, used, tests, at_once=True) if has_room else ()
         return [after for _, after in options if goes_on(after, tests)]
 
-    complete = (
-        base.exact and fits_exactly(ahead, start, extended, most_looks // len(base.worlds)) > 0
+    def looks_for(used: Used) -> float:
+        names, most = list(limits.names(used.chosen)), 0
+        for ahead, prospect in zip(views, base, strict=True):
+            worlds = len(prospect.worlds) * ahead.combinations(filter(ahead.bears_on, names))
+            if worlds > ahead.most_worlds:
+                return inf
+            most = max(most, worlds)
+        return most
+
+    complete = all(prospect.exact for prospect in base) and (
+        fits_exactly(start, extended, looks_for, most_looks) > 0
     )
     if complete:
         every_batch(Batch(), start, base, tests)
     else:
-        greedy(per_cost=False)
-        greedy(per_cost=True)
+        greedy(for_the_cost=False)
+        greedy(for_the_cost=True)
     return found, complete
 
 
-def _undominated(batches: list[Batch]) -> list[Batch]:
+def _undominated(batches: list[Batch], rounding: float) -> list[Batch]:
     kept = [Batch()]
     for batch in sorted(batches, key=lambda each: (each.cost, len(each.tests))):
-        if batch.gain > kept[-1].gain + NOTHING:
+        if batch.gain > kept[-1].gain + rounding:
             kept[len(kept) - (batch.cost == kept[-1].cost) :] = [batch]
     return kept

@@ -28,7 +28,7 @@ def add_marginal_scores(
         if ahead.combinations(ordered) > most:  # A sample is redrawn for each ordered test.
             most = max(LEAST_LOOKS, most // len(ordered))
         prospect = Prospect.of(ahead, ordered, most)
-        gains, exact = prospect.gains().tolist(), exact and prospect.exact
+        gains, exact = prospect.gains.tolist(), exact and prospect.exact
         for entry in ranking:
             entry["marginal_score"] += ahead.gain(gains, entry["test"])
     return exact
@@ -45,7 +45,7 @@ def telling_pair(
 ) -> PairSearch:
     """The best partner for the first of `tests` that has one with which it gains over `floor`."""
     starts = {ahead: Prospect.of(ahead, (), 1) for ahead in views}
-    tests = [test for test in tests if any(ahead.bears_on(test) for ahead in views)]
+    tests = [t for t in tests if any(a.bears_on(t) for a in views) and available.can_start(t)]
     first_look = [ahead.looks for ahead in views]
     for place, first in enumerate(tests[:-1], 1):
         if any(
@@ -55,11 +55,8 @@ def telling_pair(
             return PairSearch(None, 0.0, complete=False)
         together = dict.fromkeys(tests[place:], 0.0)
         for ahead, start in starts.items():
-            alone = ahead.gain(start.worlds[0].beliefs.gains.tolist(), first)
-            after = (
-                start.with_test(ahead, first, MOST_COMBINATIONS) if ahead.bears_on(first) else start
-            )
-            gains = after.gains().tolist()
+            alone = ahead.gain(start.gains.tolist(), first)
+            gains = start.with_test(ahead, first, MOST_COMBINATIONS).gains.tolist()
             for second in together:
                 together[second] += alone + ahead.gain(gains, second)
         for second in sorted(
@@ -71,8 +68,8 @@ def telling_pair(
 
 
 def _both_fit(available: Availability, first: str, second: str) -> bool:
-    limits, used = available.limits, available.reach(first)
-    if used and second not in used.tests:
+    limits, used = available.limits, available.routes.reach(first)
+    if used and not used.chosen & limits.bit(second):
         # Neither waits for the other's result, so only the longer turnaround counts.
         used = limits.after(used, limits.route(used, second), at_once=True)
     return used is not None and limits.affords(used)

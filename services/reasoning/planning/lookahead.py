@@ -1,4 +1,4 @@
-"""What one hypothesis would look like after results that are not in yet."""
+"""What hypotheses would look like after results that are not in yet."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import prod
@@ -14,10 +14,12 @@ from services.reasoning.findings import Evidence
 from services.reasoning.survey import Survey, View
 
 Results = Mapping[str, str]
-# Smaller gains than this are rounding.
-NOTHING = 1e-14
+# How many numbers the worlds of one prospect may hold: about 100 MB.
+_MOST_NUMBERS = 12_000_000
 # What a search spends in Python around each look, and for each test in it, in nanoseconds.
 _OVERHEAD, _OVERHEAD_PER_TEST = 15_000, 100
+# What the engine spends on each of the numbers that a look gives.
+_PER_NUMBER = 5
 
 
 class World(NamedTuple):
@@ -27,16 +29,26 @@ class World(NamedTuple):
 
 
 class Lookahead:
+    """For one hypothesis."""
+
     def __init__(self, survey: Survey, view: View, evidence: Evidence) -> None:
         self.view, self._nodes = view, survey.model.outline.nodes
         self._evidence = survey.evidence_for(view, evidence)
         self.index = {name: at for at, name in enumerate(view.targets)}
         self.looks = 0
+        outcomes = sum([len(self._nodes[name].states) for name in view.targets])
+        numbers = (outcomes + 2) * (len(self._nodes[str(view.hypothesis)].states) + 1)
+        self.most_worlds = max(1, _MOST_NUMBERS // numbers)
+        # From sizes, not from a clock, so that the same question always gets the same answer.
+        self.nanoseconds = (
+            view.inference.nanoseconds
+            + _OVERHEAD
+            + _OVERHEAD_PER_TEST * len(self.index)
+            + _PER_NUMBER * numbers
+        )
 
     def looks_in(self, seconds: float) -> int:
-        """From sizes, not from a clock, so that the same question always gets the same answer."""
-        each = self.view.inference.nanoseconds + _OVERHEAD + _OVERHEAD_PER_TEST * len(self.index)
-        return int(seconds * 1e9 / each)
+        return int(seconds * 1e9 / self.nanoseconds)
 
     def look(self, results: Results) -> Beliefs:
         """The results must be possible. Any for a test in another part changes nothing here."""
@@ -58,33 +70,98 @@ class Lookahead:
         return gains[self.index[test]] if test in self.index else 0.0
 
     def outcomes(self, beliefs: Beliefs, test: str) -> list[tuple[str, float]]:
-        """The possible results and their chances. Those of a test in another part do not matter."""
-        states = self._nodes[test].states
-        if test not in self.index:
-            return [(state, 1 / len(states)) for state in states]
+        """The possible results of a test in this part, and their chances."""
         chances = beliefs.outcomes[self.view.inference.rows[test], 0].tolist()
-        return [
-            (state, chance) for state, chance in zip(states, chances, strict=True) if chance > 0
-        ]
+        states = self._nodes[test].states
+        return [(state, p) for state, p in zip(states, chances, strict=True) if p > 0]
 
     def combinations(self, tests: Iterable[str]) -> int:
         return prod(len(self._nodes[test].states) for test in tests)
 
 
+def lookaheads(survey: Survey, evidence: Evidence) -> list[Lookahead]:
+    return [Lookahead(survey, view, evidence) for view in survey.views if view.hypothesis]
+
+
+class Outlook:
+    """For all of a case's hypotheses. As in the ranking, a test's gain is the sum of theirs."""
+
+    def __init__(self, survey: Survey, evidence: Evidence) -> None:
+        self.views, self._nodes = lookaheads(survey, evidence), survey.model.outline.nodes
+        targets = dict.fromkeys(name for ahead in self.views for name in ahead.index)
+        self.index = {name: at for at, name in enumerate(targets)}
+        self._places = [np.array([self.index[t] for t in each.index], int) for each in self.views]
+        self.looks = 0
+
+    def looks_in(self, seconds: float) -> int:
+        return int(seconds * 1e9 / sum(ahead.nanoseconds for ahead in self.views))
+
+    def look(self, results: Results) -> list[Beliefs]:
+        self.looks += 1
+        return [ahead.look(results) for ahead in self.views]
+
+    def bears_on(self, test: str) -> bool:
+        return any(ahead.bears_on(test) for ahead in self.views)
+
+    def total(self, gains: Sequence[Floats]) -> Floats:
+        """From each view's gains, those of every test in `index`."""
+        if len(gains) == 1:
+            return gains[0]
+        total = np.zeros(len(self.index))
+        for places, each in zip(self._places, gains, strict=True):
+            total[places] += each
+        return total
+
+    def gain(self, gains: Sequence[float], test: str) -> float:
+        return gains[self.index[test]] if test in self.index else 0.0
+
+    def outcomes(self, beliefs: Sequence[Beliefs], test: str) -> list[tuple[str, float]]:
+        """The results that no hypothesis rules out. Where they differ, chances are their mean.
+
+        A test that is linked to none of them only paves the way, so its results do not matter.
+        """
+        each = [
+            ahead.outcomes(seen, test)
+            for ahead, seen in zip(self.views, beliefs, strict=True)
+            if test in ahead.index
+        ]
+        if len(each) == 1:
+            return each[0]
+        chances = list(map(dict, each))
+        weights = {
+            state: sum(each[state] for each in chances) if chances else 1.0
+            for state in self._nodes[test].states
+            if all(state in each for each in chances)
+        }
+        total = sum(weights.values())
+        return [(state, weight / total) for state, weight in weights.items()]
+
+    def combinations(self, tests: Iterable[str]) -> int:
+        return self.views[0].combinations(tests)
+
+
 class Prospect(NamedTuple):
-    """Every way that some tests could come out; or, if not `exact`, a seeded sample of them."""
+    """Every way that some tests could come out; or, if not `exact`, a seeded sample of them.
+
+    `gains` has what each target would add, once those tests' results are known.
+    """
 
     worlds: Sequence[World]
+    gains: Floats
     exact: bool = True
 
     @classmethod
     def of(cls, ahead: Lookahead, tests: Iterable[str], most: int) -> "Prospect":
-        prospect = cls([World(1.0, {}, ahead.look({}))])
-        for test in filter(ahead.bears_on, tests):
+        beliefs = ahead.look({})
+        prospect = cls([World(1.0, {}, beliefs)], beliefs.gains)
+        for test in tests:
             prospect = prospect.with_test(ahead, test, most)
         return prospect
 
     def with_test(self, ahead: Lookahead, test: str, most: int) -> "Prospect":
+        if not ahead.bears_on(test):
+            return self
+        most = min(most, ahead.most_worlds)
         branches = [
             (world.probability * chance, world.results, state)
             for world in self.worlds
@@ -100,13 +177,8 @@ class Prospect(NamedTuple):
                 (n / most, *branches[at][1:])
                 for at, n in zip(chosen.tolist(), counts.tolist(), strict=True)
             ]
-        worlds = [(chance, {**results, test: state}) for chance, results, state in branches]
-        return Prospect(
-            [World(p, results, ahead.look(results)) for p, results in worlds], self.exact and exact
-        )
-
-    def gains(self) -> Floats:
-        """What each target would add, once these tests' results are known."""
-        chances = np.array([world.probability for world in self.worlds])
-        mean: Floats = chances @ np.array([world.beliefs.gains for world in self.worlds])
-        return mean
+        supposed = [(chance, {**results, test: state}) for chance, results, state in branches]
+        worlds = [World(chance, results, ahead.look(results)) for chance, results in supposed]
+        chances = np.array([world.probability for world in worlds])
+        gains = chances @ np.array([world.beliefs.gains for world in worlds])
+        return Prospect(worlds, gains, self.exact and exact)

@@ -6,29 +6,29 @@ from typing import Any
 from services.reasoning.findings import Evidence
 from services.reasoning.planning.setting import Setting
 from services.reasoning.progress import Progress, unwatched
-from services.reasoning.ranking import best_first, score_tests
+from services.reasoning.ranking import by_score, score_tests
 
 SMALL_STEP = 0.01
 
 
 def sequence(setting: Setting, assume: str, progress: Progress = unwatched) -> dict[str, Any]:
     """`assume` is `positive` or `negative`. Every open test is listed, whatever the limits."""
-    ahead, question, nodes = setting.ahead, setting.question, setting.model.outline.nodes
+    outlook, question, nodes = setting.outlook, setting.question, setting.model.outline.nodes
     left, results = {test.id: test for test in setting.available.open}, dict[str, str]()
     steps: list[dict[str, Any]] = []
-    beliefs = ahead.look(results)
-    start = setting.by_state(beliefs.posterior.tolist())
+    beliefs = outlook.look(results)
+    start = setting.by_state(beliefs[0].posterior.tolist())
     while left:
         progress(len(steps) / (len(steps) + len(left)))
         evidence: Evidence = replace(setting.evidence, states=setting.evidence.states | results)
-        entries = score_tests(setting.survey, question, evidence, [beliefs], list(left.values()))
-        best = best_first(list(entries.values()))[0]
+        entries = score_tests(setting.survey, question, evidence, beliefs, list(left.values()))
+        best = by_score(question, beliefs, list(entries.values()))[0]
         test = left.pop(best["test"]).id
         result = getattr(nodes[test], assume)
-        if result in dict(ahead.outcomes(beliefs, test)):
+        if result in dict(outlook.outcomes(beliefs, test)):
             results[test] = result
-            beliefs = ahead.look(results)
-        posterior = setting.by_state(beliefs.posterior.tolist())
+            beliefs = outlook.look(results)
+        posterior = setting.by_state(beliefs[0].posterior.tolist())
         steps.append(
             {
                 "test": test,
@@ -48,8 +48,8 @@ def sequence(setting: Setting, assume: str, progress: Progress = unwatched) -> d
     is_whole = all(step["result"] or not getattr(nodes[step["test"]], assume) for step in steps)
     ceiling = path[-1] if path and is_whole else None
     return {
-        **{"hypothesis": question.hypothesis, "method": question.method, "assume": assume},
-        **{"steps": steps, "ceiling": ceiling},
+        **setting.heading,
+        **{"method": question.method, "assume": assume, "steps": steps, "ceiling": ceiling},
         "stop_after": _stop_after(
             path, ceiling, question.method, 1 if assume == "positive" else -1
         ),

@@ -1,19 +1,25 @@
 """What every planner starts from."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 from services.errors import InputError
+from services.reasoning.advice import Advice, least_worthwhile
+from services.reasoning.assessment import Assessor
 from services.reasoning.availability import Availability
 from services.reasoning.conflict import report_conflict
 from services.reasoning.findings import Finding, combine
+from services.reasoning.gains import ROUNDING, uncertainty
 from services.reasoning.limits import Limits, Used
 from services.reasoning.model import Model
-from services.reasoning.planning.lookahead import Lookahead
+from services.reasoning.planning.lookahead import Outlook
 from services.reasoning.question import Question
-from services.reasoning.survey import Survey
 
 MOST_LOOKS, LEAST_LOOKS = 300_000, 25_000
+# Tests tell only together if they gain this many times the sum of what each would alone.
+_TOGETHER = 2
 
 
 class ConflictError(InputError):
@@ -25,24 +31,71 @@ class ConflictError(InputError):
 
 
 class Setting:
-    """A case's first hypothesis. Separate hypotheses have no joint distribution to plan over."""
+    """`outlook` is for all of the case's hypotheses; `hypothesis` and `ahead` are for the first."""
 
     def __init__(self, model: Model, question: Question, findings: Sequence[Finding]) -> None:
-        self.model, self.findings = model, findings
-        self.question = question = replace(question, hypotheses=question.hypotheses[:1])
+        self.model, self.question, self.findings = model, question, findings
         self.hypothesis = model.outline.nodes[question.hypothesis]
-        self.survey = Survey(model, question.hypotheses, question.targets, question.priors)
-        self.evidence = combine(findings)
-        if self.survey.beliefs(self.evidence) is None:
+        self._assessor = Assessor(model, question)
+        self.survey, self.evidence = self._assessor.survey, combine(findings)
+        if (beliefs := self.survey.beliefs(self.evidence)) is None:
             report = report_conflict(self.survey, self.evidence)
             raise ConflictError(report, report["advice"]["reason"])
         self.available = Availability(model.outline, question, findings)
-        self.ahead = Lookahead(self.survey, self.survey.views[0], self.evidence)
+        self.outlook = Outlook(self.survey, self.evidence)
+        self.ahead = self.outlook.views[0]
+        asked = beliefs[: len(question.hypotheses)]
+        self._doubt = uncertainty(each.posterior.tolist() for each in asked)
+        self.rounding = ROUNDING * self._doubt
+
+    def within(self, budget: float | None, deadline: float | None) -> "Setting":
+        """The same case, with this much money or time for what is yet to be chosen."""
+        question = self.question
+        if budget is not None:
+            question = replace(question, budget=self.available.used.cost + budget)
+        if deadline is not None:
+            question = replace(question, deadline=deadline)
+        return self if question is self.question else Setting(self.model, question, self.findings)
+
+    @cached_property
+    def _assessment(self) -> dict[str, Any]:
+        return self._assessor.assess(self.findings)
+
+    @property
+    def advice(self) -> Advice:
+        advice: Advice = self._assessment["advice"]
+        return advice
+
+    @property
+    def is_settled(self) -> bool:
+        """The advice is to stop or drop, and not merely because no test or pair tells enough."""
+        return self.advice["action"] in ("stop", "drop") and "pair_search" not in self.advice
+
+    def justifies(self, tests: Collection[str], gain: float) -> bool:
+        """Whether to spend on tests that gain this much in all.
+
+        Against the advice, only on tests that tell together what it could not see in one or two.
+        """
+        if self.advice["action"] == "test":
+            return True
+        ranking = self._assessment["ranking"]
+        apart = sum(
+            entry.get("marginal_score", entry["information_gain"])
+            for entry in ranking
+            if entry["test"] in tests
+        )
+        return gain > max(least_worthwhile(self.question, self._doubt), _TOGETHER * apart)
+
+    @property
+    def heading(self) -> dict[str, Any]:
+        several = list(self.question.hypotheses)
+        return {"hypothesis": several[0], **({"hypotheses": several} if several[1:] else {})}
 
     @property
     def most_looks(self) -> int:
         """How many sets of results an exact search may weigh: fewer on a slow model."""
-        return min(MOST_LOOKS, max(LEAST_LOOKS, self.ahead.looks_in(30)))
+        least = LEAST_LOOKS // len(self.outlook.views)
+        return min(MOST_LOOKS, max(least, self.outlook.looks_in(30)))
 
     def by_state(self, values: Sequence[float]) -> dict[str, float]:
         return dict(zip(self.hypothesis.states, values, strict=True))
@@ -54,26 +107,29 @@ def fitting(
     """The tests that can be done next, each with what would then be used."""
     found = []
     for name in tests:
-        if name not in used.tests and used.tests.issuperset(limits.tests[name].requires):
+        if not used.chosen & limits.bit(name) and not limits.missing(used, name):
             after = limits.after(used, [name], at_once=at_once)
             found += [(name, after)] if after and limits.affords(after) else []
     return found
 
 
 def fits_exactly(
-    ahead: Lookahead, start: Used, larger: Callable[[Used], Iterable[Used]], most_looks: int
+    start: Used,
+    larger: Callable[[Used], Iterable[Used]],
+    looks_for: Callable[[Used], float],
+    most_looks: int,
 ) -> int:
     """The looks that an exact search needs, or 0 if that is too many.
 
     `larger` adds one test in each way after which another could follow.
     """
-    looks, seen, pending = 1, {start.tests}, [start]
+    looks, seen, pending = 1.0, {start.chosen}, [start]
     for smaller in pending:  # Small sets first: there are few, and each leads to many.
         for used in larger(smaller):
-            if used.tests not in seen:
-                seen.add(used.tests)
+            if used.chosen not in seen:
+                seen.add(used.chosen)
                 pending.append(used)
-                looks += ahead.combinations(used.tests - start.tests)
+                looks += min(looks_for(used), most_looks)
                 if looks > most_looks:
                     return 0
-    return looks
+    return int(looks)

@@ -1,37 +1,67 @@
 """An adaptive plan: the decision tree with the greatest expected gain, within the limits."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 from math import inf
 from typing import Any
 
 import numpy as np
+from cachetools import LRUCache
 
 from services.reasoning.engine.network import Floats
 from services.reasoning.engine.propagator import Beliefs
-from services.reasoning.limits import MARGIN, Used
+from services.reasoning.gains import ROUNDING, TIE, best_first, per_cost
+from services.reasoning.limits import MARGIN, Routes, Used
 from services.reasoning.outline import FREE
-from services.reasoning.planning.lookahead import NOTHING, Results
+from services.reasoning.planning.lookahead import Results
 from services.reasoning.planning.setting import Setting, fits_exactly, fitting
 from services.reasoning.progress import Progress, unwatched
-from services.reasoning.ranking import best_first
 
-MOST_STEPS_IN_A_TREE = 50_000
+# A tree's size is the count of its tests' results, so that many states cannot blow it up.
+MOST_BRANCHES = 100_000
 LONGEST_PATH = 60
+_MOST_ROUTES = 200_000
 Options = Sequence[tuple[str, Used]]
+# The next test, from the results so far, what they used, and every test's gain.
+Policy = Callable[[Results, Used, Floats], str | None]
 
 
 @dataclass(slots=True)
-class Step:
+class Choice:
     """`gain` and `cost` are expected, for this test and all that follow."""
 
     test: str
     gain: float
     cost: float
-    outcomes: dict[str, tuple[float, "Step | None"]] = field(default_factory=dict)
+
+    def follow_with(self, chance: float, then: "Choice | None") -> None:
+        if then:
+            self.gain += chance * then.gain
+            self.cost += chance * then.cost
+
+
+Solved = dict[frozenset[tuple[str, str]], Choice | None]
+
+
+@dataclass(slots=True)
+class Step(Choice):
+    """A choice in its place in a tree."""
+
+    chances: dict[str, float]
+    outcomes: dict[str, "Step"] = field(default_factory=dict)
+
+    def tests(self) -> set[str]:
+        return {self.test}.union(*(step.tests() for step in self.outcomes.values()))
+
+
+@dataclass
+class Tree:
+    root: Step | None = None
+    truncated: bool = False
 
 
 class _OutOfLooksError(Exception):
@@ -45,88 +75,105 @@ def plan(
     progress: Progress = unwatched,
     most_looks: int | None = None,
 ) -> dict[str, Any]:
-    search = _Search(setting, budget, deadline, progress, most_looks or setting.most_looks)
-    best, optimal, truncated = search.run()
+    setting = setting.within(budget, deadline)
+    search = _Search(setting, progress, most_looks or setting.most_looks)
+    tree, optimal = (Tree(), True) if setting.is_settled else search.run()
+    best = tree.root
+    if (
+        best
+        and setting.advice["action"] == "stop"
+        and not setting.justifies(best.tests(), best.gain)
+    ):
+        tree, optimal, best = Tree(), True, None
     return {
-        "hypothesis": setting.hypothesis.id,
+        **setting.heading,
         "expected_gain": best.gain if best else 0.0,
         "expected_cost": best.cost if best else 0.0,
         "optimal": optimal,
-        "truncated": truncated,
+        "truncated": tree.truncated,
+        "advice": setting.advice,
         "tree": search.describe(best),
     }
 
 
-def _better(one: Step | None, other: Step | None) -> Step | None:
-    """Of equal gains, the cheaper; so a test that adds nothing is never in a plan."""
-    lead = (other.gain if other else 0) - (one.gain if one else 0)
-    cheaper = one is not None and (other.cost if other else 0) < one.cost - NOTHING
-    return other if lead > NOTHING or (lead >= -NOTHING and cheaper) else one
-
-
 class _Search:
-    def __init__(
-        self,
-        setting: Setting,
-        budget: float | None,
-        deadline: float | None,
-        progress: Progress,
-        most_looks: int,
-    ) -> None:
-        self._setting, self._ahead, available = setting, setting.ahead, setting.available
-        self._progress, self._most_looks, self._first_look = (
-            progress,
-            most_looks,
-            setting.ahead.looks,
-        )
-        limits = available.within(budget, deadline)
+    def __init__(self, setting: Setting, progress: Progress, most_looks: int) -> None:
+        outlook, available = setting.outlook, setting.available
+        self._setting, self._outlook, self._rounding = setting, outlook, setting.rounding
+        self._progress, self._most_looks, self._first_look = progress, most_looks, outlook.looks
+        limits, self._start = available.limits, available.used
         # An ordered test is paid for, and its sample taken. The plan may still wait for its result.
-        self._ordered = set(available.ordered)
+        ordered = self._ordered = set(available.ordered)
         paid = {
-            name: limits.tests[name]._replace(cost=0, samples={}, requires=())
-            for name in self._ordered
+            name: limits.tests[name]._replace(cost=0, samples={}, requires=()) for name in ordered
         }
         self._limits = limits = replace(
             limits,
             tests={**limits.tests, **paid},
-            rivals={name: rivals for name, rivals in limits.rivals.items() if name not in paid},
-            closed=set(limits.closed) - self._ordered,
+            exclusive=[set(names) - ordered for names in limits.exclusive],
+            closed=set(limits.closed) - ordered,
+            begun=set(limits.begun) - ordered,
             budget=max(limits.budget, available.used.cost),
         )
+        self._routes: LRUCache[int, Routes] = LRUCache(1 + _MOST_ROUTES // (1 + len(limits.needs)))
         candidates = [*available.ordered, *(test.id for test in available.open)]
-        self._start = available.used._replace(tests=available.used.tests - set(candidates))
-        useful = {
-            step
-            for name in filter(self._ahead.bears_on, candidates)
-            for step in limits.route(self._start, name)
-        }
-        self._tests = [name for name in candidates if name in useful]
-        self._known_options: dict[frozenset[str], Options] = {}
-        self._known_to_go_on: dict[frozenset[str], bool] = {}
+        self._goals = [
+            name for name in candidates if outlook.bears_on(name) and self._reach(self._start, name)
+        ]
+        useful = limits.bits(self._goals)
+        for name in self._goals:
+            useful |= limits.missing(self._start, name)
+        self._tests = [name for name in candidates if useful & limits.bit(name)]
+        self._known_options: dict[int, Options] = {}
+        self._known_to_go_on: dict[int, bool] = {}
         self._cheapest = min((limits.tests[name].cost for name in self._tests), default=0.0)
         self._quickest = min((limits.tests[name].turnaround for name in self._tests), default=0.0)
-        self._goals = [name for name in self._tests if name in self._ahead.index]
-        self._places = np.array([self._ahead.index[name] for name in self._goals], dtype=int)
+        self._places = np.array([outlook.index[name] for name in self._goals], dtype=int)
         self._costs = np.array([max(limits.tests[name].cost, FREE) for name in self._goals])
 
-    def run(self) -> tuple[Step | None, bool, bool]:
-        """Return the best plan found, whether it is optimal, and whether it was cut short."""
-        if looks := fits_exactly(self._ahead, self._start, self._larger, self._most_looks):
-            self._most_looks = looks
-            return self._solve({}, self._start, None, {}, inf), True, False
+    def run(self) -> tuple[Tree, bool]:
+        """Return the best plan found, and whether it is optimal."""
 
-        greedy = [self._greedy(per_cost=per_cost) for per_cost in (False, True)]
-        best, truncated = greedy[_better(greedy[0][0], greedy[1][0]) is not greedy[0][0]]
-        most = self._ahead.looks + self._most_looks // 3
+        def looks_for(used: Used) -> int:
+            return self._outlook.combinations(self._limits.names(used.chosen))
+
+        if looks := fits_exactly(self._start, self._larger, looks_for, self._most_looks):
+            self._most_looks = looks
+            tree = self._searched(None, inf, None)
+            return tree, not tree.truncated
+
+        best, other = (self._grow(partial(self._greedy, each)) for each in (False, True))
+        best = other if self._is_better(other.root, best.root) else best
+        most = self._outlook.looks + self._most_looks // 3
         with suppress(_OutOfLooksError):
-            for width in range(1, len(self._tests) if not truncated else 0):
-                best = _better(best, self._solve({}, self._start, width, {}, most))
-        return best, False, truncated
+            for width in range(1, 0 if best.truncated else len(self._tests)):
+                other = self._searched(width, most, best.root)
+                best = other if self._is_better(other.root, best.root) else best
+        return best, False
+
+    def _is_better(self, one: Choice | None, other: Choice | None) -> bool:
+        """Of equal gains, the cheaper; so a test that adds nothing is never in a plan."""
+        gain, cost = (one.gain, one.cost) if one else (0, 0)
+        rival_gain, rival_cost = (other.gain, other.cost) if other else (0, 0)
+        if abs(gain - rival_gain) > max(self._rounding, ROUNDING * gain):
+            return gain > rival_gain
+        return cost * MARGIN < rival_cost
+
+    def _reach(self, used: Used, name: str) -> Used | None:
+        """What is used once a test and those that it needs are done, if that keeps the limits."""
+        limits = self._limits
+        if not limits.missing(used, name):
+            after = limits.after(used, [name])
+        else:
+            if used.chosen not in self._routes:
+                self._routes[used.chosen] = Routes(limits, used)
+            after = self._routes[used.chosen].reach(name)
+        return after if after and limits.affords(after) else None
 
     def _options(self, used: Used) -> Options:
-        if used.tests not in self._known_options:
-            self._known_options[used.tests] = fitting(self._limits, used, self._tests)
-        return self._known_options[used.tests]
+        if used.chosen not in self._known_options:
+            self._known_options[used.chosen] = fitting(self._limits, used, self._tests)
+        return self._known_options[used.chosen]
 
     def _has_room_for_two(self, used: Used) -> bool:
         limits = self._limits
@@ -141,141 +188,124 @@ class _Search:
 
     def _shortlist(self, used: Used, gains: Floats, width: int | None) -> Options:
         if not self._has_room_for_two(used):
-            names = self._preferred(used, gains, 1, per_cost=False)
+            names = self._preferred(used, gains, 1, for_the_cost=False)
         elif width is None:
             return self._options(used)
         else:
-            picks = (self._preferred(used, gains, width, per_cost=each) for each in (False, True))
+            picks = (self._preferred(used, gains, width, for_the_cost=by) for by in (False, True))
             names = list(dict.fromkeys(name for each in picks for name in each[:width]))
         return [(name, self._limits.add(used, name)) for name in names]
 
     def _goes_on(self, used: Used) -> bool:
-        if used.tests not in self._known_to_go_on:
-            is_short = len(used.tests) - len(self._start.tests) < LONGEST_PATH
-            affordable = used.cost + self._cheapest <= self._limits.budget * MARGIN
-            any_fits = affordable and any(
-                fitting(self._limits, used, [name]) for name in self._tests
+        if used.chosen not in self._known_to_go_on:
+            self._known_to_go_on[used.chosen] = (
+                used.chosen.bit_count() < LONGEST_PATH
+                and used.cost + self._cheapest <= self._limits.budget * MARGIN
+                and any(fitting(self._limits, used, [name]) for name in self._tests)
             )
-            self._known_to_go_on[used.tests] = is_short and any_fits
-        return self._known_to_go_on[used.tests]
+        return self._known_to_go_on[used.chosen]
 
-    def _look(self, results: Results) -> Beliefs:
-        if self._ahead.looks % 256 == 0:
-            self._progress(min(0.99, (self._ahead.looks - self._first_look) / self._most_looks))
-        return self._ahead.look(results)
+    def _look(self, results: Results) -> tuple[list[Beliefs], Floats]:
+        outlook = self._outlook
+        if outlook.looks % 256 == 0:
+            self._progress(min(0.99, (outlook.looks - self._first_look) / self._most_looks))
+        beliefs = outlook.look(results)
+        return beliefs, outlook.total([each.gains for each in beliefs])
+
+    def _searched(self, width: int | None, most: float, to_beat: Choice | None) -> Tree:
+        """The best tree among each step's `width` first choices, if it is better than `to_beat`."""
+        solved: Solved = {}
+
+        def chosen(results: Results, used: Used, gains: Floats) -> str | None:
+            choice = solved[frozenset(results.items())]
+            return choice.test if choice else None
+
+        best = self._solve({}, self._start, width, solved, most)
+        return self._grow(chosen) if self._is_better(best, to_beat) else Tree()
 
     def _solve(
-        self,
-        results: Results,
-        used: Used,
-        width: int | None,
-        solved: dict[frozenset[tuple[str, str]], Step | None],
-        most: float,
-    ) -> Step | None:
+        self, results: Results, used: Used, width: int | None, solved: Solved, most: float
+    ) -> Choice | None:
         """The order in which results came does not matter, so each set of them is solved once."""
         key = frozenset(results.items())
         if key in solved:
             return solved[key]
-        if self._ahead.looks > most:
+        outlook, best = self._outlook, None
+        if outlook.looks > most:
             raise _OutOfLooksError
-        ahead, beliefs, best = self._ahead, self._look(results), None
-        gains = beliefs.gains.tolist()
-        for test, after in self._shortlist(used, beliefs.gains, width):
-            gain, is_last = ahead.gain(gains, test), not self._goes_on(after)
-            if is_last and gain < (best.gain if best else 0) - NOTHING:
-                continue
-            step = Step(test, gain, after.cost - used.cost)
-            for state, chance in ahead.outcomes(beliefs, test):
-                then = (
-                    None
-                    if is_last
-                    else self._solve({**results, test: state}, after, width, solved, most)
-                )
-                _attach(step, state, chance, then)
-            best = _better(best, step)
+        beliefs, total = self._look(results)
+        gains = total.tolist()
+        for test, after in self._shortlist(used, total, width):
+            choice = Choice(test, outlook.gain(gains, test), after.cost - used.cost)
+            for state, chance in outlook.outcomes(beliefs, test) if self._goes_on(after) else ():
+                then = self._solve({**results, test: state}, after, width, solved, most)
+                choice.follow_with(chance, then)
+            best = choice if self._is_better(choice, best) else best
         solved[key] = best
         return best
 
-    def _preferred(self, used: Used, gains: Floats, width: int, *, per_cost: bool) -> list[str]:
+    def _preferred(self, used: Used, gains: Floats, width: int, *, for_the_cost: bool) -> list[str]:
         """The best `width` next tests or more, in order. One needed first stands for its goal."""
         limits, worth, leaders = self._limits, dict[str, float](), list[float]()
         gains = gains[self._places]
         # Set-ups and tests needed first only add cost, so no test is worth more than this.
-        ceilings = gains / self._costs if per_cost else gains
+        ceilings = gains / self._costs if for_the_cost else gains
         fit = np.flatnonzero(
-            (gains > NOTHING) & (used.cost + self._costs <= limits.budget * MARGIN + FREE)
+            (gains > self._rounding) & (used.cost + self._costs <= limits.budget * MARGIN + FREE)
         )
         for at in fit[np.argsort(-ceilings[fit])].tolist():
-            if len(leaders) == width and ceilings[at] < leaders[-1] * (1 - 1e-9):
+            if len(leaders) == width and ceilings[at] < leaders[-1] * (1 - TIE):
                 break
-            if self._goals[at] in used.tests:
-                continue
-            route = limits.route(used, self._goals[at])
-            after = limits.after(used, route)
-            if after and limits.affords(after):
-                value = float(gains[at]) / (max(after.cost - used.cost, FREE) if per_cost else 1)
-                worth[route[0]] = max(value, worth.get(route[0], 0))
+            goal, gain = self._goals[at], float(gains[at])
+            if not used.chosen & limits.bit(goal) and (after := self._reach(used, goal)):
+                value = per_cost(gain, after.cost - used.cost) if for_the_cost else gain
+                first = limits.first_step(used, goal)
+                worth[first] = max(value, worth.get(first, 0))
                 leaders = sorted(worth.values(), reverse=True)[:width]
-        return [
-            entry["test"]
-            for entry in best_first([{"test": t, "score": v} for t, v in worth.items()])
-        ]
+        names = list(worth)
+        return [names[place] for place in best_first(list(worth.values()))]
 
-    def _greedy(self, *, per_cost: bool) -> tuple[Step | None, bool]:
+    def _greedy(
+        self, for_the_cost: bool, results: Results, used: Used, gains: Floats
+    ) -> str | None:
+        return next(iter(self._preferred(used, gains, 1, for_the_cost=for_the_cost)), None)
+
+    def _grow(self, policy: Policy) -> Tree:
         """Grown where it is likeliest to be needed, in case it has to be cut short."""
-        top, order = Step("", 0, 0), count()
-        frontier: list[tuple[float, int, Step, str, float, Results, Used]] = [
-            (-1.0, 0, top, "", 1.0, {}, self._start)
+        outlook, order, branches = self._outlook, count(), 0
+        top = Step("", 0, 0, {"": 1.0})
+        frontier: list[tuple[float, int, Step, str, Results, Used]] = [
+            (-1.0, 0, top, "", {}, self._start)
         ]
-        grown: list[tuple[Step, str, float, Step]] = []
-        while frontier and len(grown) < min(MOST_STEPS_IN_A_TREE, self._most_looks):
-            reach, _, parent, state, chance, results, used = heapq.heappop(frontier)
-            beliefs = self._look(results)
-            gains = beliefs.gains.tolist()
-            for test in self._preferred(used, beliefs.gains, 1, per_cost=per_cost)[:1]:
-                after = self._limits.add(used, test)
-                step = Step(test, self._ahead.gain(gains, test), after.cost - used.cost)
-                grown.append((parent, state, chance, step))
-                for outcome, p in self._ahead.outcomes(beliefs, test):
-                    step.outcomes[outcome] = (p, None)
-                    if self._goes_on(after):
-                        heapq.heappush(
-                            frontier,
-                            (
-                                reach * p,
-                                next(order),
-                                step,
-                                outcome,
-                                p,
-                                {**results, test: outcome},
-                                after,
-                            ),
-                        )
-        for parent, state, chance, step in reversed(grown):
-            _attach(parent, state, chance, step)
-        return (grown[0][3] if grown else None), bool(frontier)
+        grown: list[tuple[Step, str, Step]] = []
+        while frontier and branches < MOST_BRANCHES and len(grown) < self._most_looks:
+            reach, _, parent, state, before, used = heapq.heappop(frontier)
+            results = {} if parent is top else {**before, parent.test: state}
+            beliefs, gains = self._look(results)
+            if (test := policy(results, used, gains)) is None:
+                continue
+            after, chances = self._limits.add(used, test), dict(outlook.outcomes(beliefs, test))
+            step = Step(test, outlook.gain(gains.tolist(), test), after.cost - used.cost, chances)
+            grown.append((parent, state, step))
+            branches += outlook.combinations([test])
+            for outcome, chance in chances.items() if self._goes_on(after) else ():
+                heapq.heappush(
+                    frontier, (reach * chance, next(order), step, outcome, results, after)
+                )
+        for parent, state, step in reversed(grown):
+            # Cutting a tree short can leave a test that paves the way to nothing.
+            if step.gain > 0:
+                parent.outcomes[state] = step
+                parent.follow_with(parent.chances[state], step)
+        return Tree(top.outcomes.get(""), bool(frontier))
 
     def describe(self, step: Step | None) -> dict[str, Any] | None:
         if step is None:
             return None
-        described: dict[str, Any] = {
+        states = self._setting.model.outline.nodes[step.test].states
+        return {
             "test": step.test,
             **({"ordered": True} if step.test in self._ordered else {}),
+            **({"probabilities": step.chances} if step.test in self._outlook.index else {}),
+            "outcomes": {state: self.describe(step.outcomes.get(state)) for state in states},
         }
-        if step.test in self._ahead.index:
-            described["probabilities"] = {
-                state: chance for state, (chance, _) in step.outcomes.items()
-            }
-        return described | {
-            "outcomes": {
-                state: self.describe(step.outcomes.get(state, (0, None))[1])
-                for state in self._setting.model.outline.nodes[step.test].states
-            }
-        }
-
-
-def _attach(step: Step, state: str, chance: float, then: Step | None) -> None:
-    step.outcomes[state] = (chance, then)
-    if then:
-        step.gain += chance * then.gain
-        step.cost += chance * then.cost

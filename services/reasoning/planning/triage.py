@@ -5,14 +5,15 @@ from dataclasses import replace
 from heapq import heappop, heappush
 from itertools import pairwise
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from services.errors import InputError
+from services.reasoning.gains import per_cost
 from services.reasoning.limits import MARGIN
 from services.reasoning.outline import FREE
-from services.reasoning.planning.batches import LARGEST_BATCH, Batch, frontier
+from services.reasoning.planning.batches import LARGEST_BATCH, Batch, advised_step, frontier
 from services.reasoning.planning.setting import Setting
 from services.reasoning.progress import Progress, unwatched
 
@@ -21,6 +22,14 @@ LEAST_LOOKS_A_CASE = 200
 MOST_TOTALS = 4_000
 # Leaves room for a cheap test that fills a gap, or one that makes the next worth more.
 _PRICE_MARGIN = 0.25
+
+
+class _Offer(NamedTuple):
+    """A case's batches, cheapest first, and the step to take if none of them gains anything."""
+
+    priority: float
+    batches: list[Batch]
+    advised: Batch
 
 
 class _Market:
@@ -34,7 +43,7 @@ class _Market:
         for smaller, larger in pairwise(batches):
             cost = larger.cost - smaller.cost
             # A step can be taken only after those before it, so it is worth no more than they are.
-            worth = min(worth, priority * (larger.gain - smaller.gain) / max(cost, FREE))
+            worth = min(worth, per_cost(priority * (larger.gain - smaller.gain), cost))
             heappush(self._best, (worth, cost))
             self._spare -= cost
         while self._best and self._spare + self._best[0][1] <= 0:
@@ -50,7 +59,7 @@ def triage(
     progress: Progress = unwatched,
 ) -> dict[str, Any]:
     """Choose a batch for each case, to maximise the sum of priority times expected gain."""
-    options: dict[str, tuple[float, list[Batch]]] = {}
+    options: dict[str, _Offer] = {}
     skipped, optimal, market = [], True, _Market(capacity)
     for done, (name, set_up) in enumerate(cases.items()):
         progress(0.9 * done / len(cases))
@@ -59,11 +68,15 @@ def triage(
         except InputError as error:
             skipped.append({"case": name, "reason": str(error)})
             continue
+        if (advice := setting.advice)["action"] != "test":
+            reason = f"Its advice is to {advice['action']}. {advice['reason']}"
+            skipped.append({"case": name, "reason": reason})
+            continue
         limits = setting.available.limits
         limits = replace(limits, budget=min(limits.budget, setting.available.used.cost + capacity))
         looks = min(
             setting.most_looks,
-            max(LEAST_LOOKS_A_CASE, setting.ahead.looks_in(SECONDS_IN_ALL / len(cases))),
+            max(LEAST_LOOKS_A_CASE, setting.outlook.looks_in(SECONDS_IN_ALL / len(cases))),
         )
         priority = setting.question.priority
         least = market.price / max(priority, FREE)
@@ -71,21 +84,23 @@ def triage(
             setting, limits, LARGEST_BATCH, looks, only=only, least_worth=least
         )
         market.offer(priority, batches)
-        options[name], optimal = (priority, batches), optimal and complete
+        advised = advised_step(setting) if only is None or advice["test"] in only else Batch()
+        options[name], optimal = _Offer(priority, batches, advised), optimal and complete
 
     picks, complete = _knapsack(list(options.values()), capacity)
+    _fill(list(options.values()), picks, capacity)
     items: list[dict[str, Any]] = [
         {
             "case": name,
-            "priority": priority,
+            "priority": offer.priority,
             "tests": batch.tests,
             "cost": batch.cost,
             "expected_gain": batch.gain,
         }
-        for (name, (priority, _)), batch in zip(options.items(), picks, strict=True)
+        for (name, offer), batch in zip(options.items(), picks, strict=True)
         if batch.tests
     ]
-    items.sort(key=lambda item: -item["priority"] * item["expected_gain"] / max(item["cost"], FREE))
+    items.sort(key=lambda item: -per_cost(item["priority"] * item["expected_gain"], item["cost"]))
     return {
         **{"capacity": capacity, "cost": sum(item["cost"] for item in items)},
         "weighted_gain": sum(item["priority"] * item["expected_gain"] for item in items),
@@ -93,12 +108,21 @@ def triage(
     }
 
 
-def _knapsack(
-    options: Sequence[tuple[float, list[Batch]]], capacity: float
-) -> tuple[list[Batch], bool]:
+def _fill(options: Sequence[_Offer], picks: list[Batch], capacity: float) -> None:
+    """Give spare capacity to gains too small to show in the sum, and to tests that pave the way."""
+    spare = capacity * MARGIN - sum(batch.cost for batch in picks)
+    for at in sorted(range(len(options)), key=lambda at: -options[at].priority):
+        offer, room = options[at], spare + picks[at].cost
+        fits = [batch for batch in offer.batches if batch.tests and batch.cost <= room]
+        if offer.priority and (fits or offer.advised.cost <= room):
+            picks[at] = fits[-1] if fits else offer.advised
+            spare = room - picks[at].cost
+
+
+def _knapsack(options: Sequence[_Offer], capacity: float) -> tuple[list[Batch], bool]:
     """Carry forward, case by case, only the totals that no cheaper one matches."""
     costs, values, trail, complete = np.zeros(1), np.zeros(1), [], True
-    for priority, batches in options:
+    for priority, batches, _ in options:
         costs = np.add.outer(costs, [batch.cost for batch in batches]).ravel()
         values = np.add.outer(values, [priority * batch.gain for batch in batches]).ravel()
         kept = np.flatnonzero(costs <= capacity * MARGIN)
@@ -110,7 +134,7 @@ def _knapsack(
         trail.append(kept.astype(np.int32))
 
     picks, at = [], len(costs) - 1
-    for kept, (_, batches) in zip(reversed(trail), reversed(options), strict=True):
+    for kept, (_, batches, _) in zip(reversed(trail), reversed(options), strict=True):
         at, choice = divmod(int(kept[at]), len(batches))
         picks.append(batches[choice])
     return picks[::-1], complete
