@@ -8,6 +8,7 @@ import click
 
 from services import __version__
 from services.cli.commands import deployment, models, questions, service
+from services.cli.memory import shortage
 from services.errors import InputError
 
 
@@ -40,6 +41,10 @@ def main() -> None:
         status = _refuse(str(error))
     except click.Abort:
         status = 130
+    except Exception as error:
+        if (message := shortage(error)) is None:
+            raise
+        status = _refuse(message)
     sys.exit(status)
 
 

@@ -1,9 +1,11 @@
 """The same sums again, by pgmpy, which shares no inference code with our engine."""
 
 import multiprocessing
+import os
 import resource
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -55,24 +57,32 @@ def joint_tables(
     receiver, sender = context.Pipe(duplex=False)
 
     def compute() -> None:
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                sender.send(_query(part, priors, evidence, queries))
-        except (MemoryError, ValueError):  # NumPy refuses a table with too many axes or entries.
-            sender.send(None)
+        # Short of memory, pgmpy and its libraries fail in many ways, and some print as they do.
+        # The pipe then closes with nothing in it, which is all that the parent needs to know.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):
+            _limit_memory()
+            sender.send(_query(part, priors, evidence, queries))
 
     child = context.Process(target=compute)
     with warnings.catch_warnings(action="ignore"), receiver:  # Forking is safe in a command.
-        child.start()
-        sender.close()
         try:
+            with sender:
+                child.start()
             tables: list[Any] | None = receiver.recv() if receiver.poll(SECONDS) else None
-        except EOFError:
+        except (EOFError, OSError):
             tables = None
-    child.kill()
-    child.join()
+    if child.pid:
+        child.kill()
+        child.join()
     return tables
+
+
+def _limit_memory() -> None:
+    """A lower limit that the user has set stays."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    if soft == resource.RLIM_INFINITY or soft > MEMORY:
+        resource.setrlimit(resource.RLIMIT_AS, (MEMORY, hard))
 
 
 def _query(
