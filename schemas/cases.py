@@ -3,7 +3,7 @@
 from marshmallow import Schema, fields
 
 from schemas.events import FindingRecordedSchema, ThresholdSchema
-from schemas.fields import Keyed, Weights, choice, moment
+from schemas.fields import Keyed, Weights, choice, moment, proposition_pair
 from schemas.problems import ProblemSchema
 
 STANDINGS = ("ok", "conflict", "failed", "pending")
@@ -110,6 +110,7 @@ class CaseSchema(CaseSummarySchema):
     restricted_to = fields.List(fields.String(), required=True, allow_none=True)
     hypothesis = fields.String(required=True)
     hypotheses = fields.List(fields.String(), required=True)
+    propositions = proposition_pair(required=True)
     priors = Keyed(Weights(), required=True)
     method = fields.String(required=True)
     watch = fields.List(fields.String(), required=True)

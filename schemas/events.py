@@ -27,6 +27,7 @@ from schemas.fields import (
     Text,
     Weights,
     choice,
+    proposition_pair,
 )
 from schemas.model_files import TestSchema
 from schemas.probabilities import RatesSchema
@@ -160,6 +161,7 @@ class SettingsSchema(Strict):
     """Null puts a setting back to the model's, or to the default."""
 
     hypothesis = Hypotheses(allow_none=True)
+    propositions = proposition_pair(allow_none=True)
     prior = Weights(allow_none=True)
     priors = Keyed(
         Weights(), allow_none=True, metadata={"description": "For several roots at once."}

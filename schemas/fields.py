@@ -101,6 +101,27 @@ class Hypotheses(fields.Field[Any]):
         return (several if isinstance(value, list) else Name()).deserialize(value)
 
 
+class Proposition(fields.Field[Any]):
+    """A state of the hypothesis, or any of several."""
+
+    def __init__(self, **options: Any) -> None:
+        state = State().metadata["type"]
+        super().__init__(metadata={"type": [*state, "array"], "items": {"type": state}}, **options)
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> Any:
+        several = fields.List(State(), validate=validate.Length(min=1))
+        return (several if isinstance(value, list) else State()).deserialize(value)
+
+
+def proposition_pair(**options: Any) -> fields.List[Any]:
+    return fields.List(
+        Proposition(),
+        validate=validate.Length(equal=2, error="Give two: each a state, or a list of states."),
+        metadata={"description": "What the likelihood ratio compares, of the first hypothesis."},
+        **options,
+    )
+
+
 class Slug(fields.String):
     """A name that goes in a URL."""
 

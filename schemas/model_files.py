@@ -16,6 +16,7 @@ from schemas.fields import (
     Strict,
     Text,
     choice,
+    proposition_pair,
 )
 from schemas.probabilities import RatesSchema, Typed
 from services.vocabulary import FRAMEWORK_SECTIONS
@@ -145,6 +146,7 @@ class _Heading(Sparse):
     notes = fields.List(Text(), metadata={"description": "Shown whenever the model is loaded."})
     illustrative = Flag(load_default=True)
     hypothesis = Hypotheses()
+    propositions = proposition_pair()
     scale = Keyed(Typed())
 
 

@@ -119,6 +119,10 @@ def resolve_update(connection: Connection, agency: str, state: CaseState, event:
         if "prior" in data:
             kept = data.get("priors") or ({} if moves else state.get("priors", {}))
             resolved["priors"] = place_prior(outline, hypothesis, kept, data["prior"])
+        if data.get("propositions"):  # Like a prior, they stay with the hypothesis of the moment.
+            with within("hypothesis"):
+                node = outline.choose_hypotheses(hypothesis)[0]
+            resolved["propositions"] = {node: data["propositions"]}
         event = event._replace(resolved=resolved)
         # An update that a later one overrides is stored all the same, so it must make sense too.
         own = {field: value for field, value in {**data, **resolved}.items() if field in SETTINGS}

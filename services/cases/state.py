@@ -26,6 +26,7 @@ from services.reasoning.sources import RATE_FIELDS, read_report
 DESCRIPTION = ("title", "reference", "status", "restricted_to")
 SETTINGS = (
     "hypothesis",
+    "propositions",
     "priors",
     "tests",
     "method",

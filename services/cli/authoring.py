@@ -11,6 +11,7 @@ from services.cli.tables import table
 from services.errors import InputError, quoted
 from services.reasoning.authoring.editing import differences
 from services.reasoning.authoring.keyed import to_keyed
+from services.reasoning.authoring.propositions import with_propositions
 from services.reasoning.authoring.templates import merge_modules
 from services.reasoning.building import build_model
 from services.reasoning.framework import deriving
@@ -23,7 +24,9 @@ def convert(*, model: Path, output: Path, flatten: bool) -> None:
     document = read_file(model)
     built = None if document["kind"] == "module" else build_model(document)
     flattens = flatten and built and built.outline.is_framework
-    write_file(output, as_network(built) if flattens and built else document)
+    if flattens and built:
+        document = with_propositions(built.outline, as_network(built))
+    write_file(output, document)
     print_notes([*[WARNING] * bool(flattens), *(built.notes if built else ())])
 
 
@@ -67,10 +70,9 @@ def diff(*, before: Path, after: Path, as_json: bool) -> None:
 def derive(
     *, network: Path, output: Path, hypotheses: Sequence[str], indicators: Sequence[str]
 ) -> None:
-    write_file(
-        output,
-        deriving.derive(build_model(read_file(network)), hypotheses or None, indicators or None),
-    )
+    model = build_model(read_file(network))
+    derived = deriving.derive(model, hypotheses or None, indicators or None)
+    write_file(output, with_propositions(model.outline, derived))
 
 
 def compare(*, network: Path, framework: Path, as_json: bool) -> None:

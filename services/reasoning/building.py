@@ -11,6 +11,7 @@ from services.reasoning.framework.compiling import compile_framework
 from services.reasoning.model import Model
 from services.reasoning.network_model import compile_network
 from services.reasoning.outline import Outline, in_working_order
+from services.reasoning.propositions import read_propositions
 from services.reasoning.sources import check_source
 
 
@@ -39,6 +40,11 @@ def _with_choices(outline: Outline, document: Mapping[str, Any]) -> Outline:
     )
     with within("hypothesis"):
         hypotheses = () if outline.hypothesis is None else outline.choose_hypotheses(None)
+    if "propositions" in document:
+        if not hypotheses:
+            raise InputError("A model with propositions needs a `hypothesis`.", "propositions")
+        named = read_propositions(outline.nodes[hypotheses[0]], document["propositions"])
+        outline = replace(outline, propositions=named)
     for index, rivals in enumerate(outline.exclusive):
         with within("exclusive", index):
             outline.choose_tests([{"id": name} for name in rivals], hypotheses)

@@ -42,11 +42,23 @@ class Node(NamedTuple):
         advice = f"It could be any of {listed(alike)}." if alike else suggestion(name, self.states)
         raise InputError(f"Node {quoted(self.id)} has no state {quoted(name)}. {advice}")
 
+    def spelled(self, names: Iterable[str]) -> list[str]:
+        """`state` for many names, without a search through the states for each."""
+        exact, names = set(self.states), list(names)
+        if exact.issuperset(names):
+            return names
+        alike: dict[str, str | None] = {}
+        for state in self.states:
+            alike[state.casefold()] = None if state.casefold() in alike else state
+        return [
+            name if name in exact else alike.get(name.casefold()) or self.state(name)
+            for name in names
+        ]
+
     def by_state(self, given: Mapping[str, Value]) -> dict[str, Value]:
         """A value for every state, in the model's order and spelling."""
         values: dict[str, Value] = {}
-        for name, value in given.items():
-            state = self.state(name)
+        for state, value in zip(self.spelled(given), given.values(), strict=True):
             if state in values:
                 raise InputError(f"State {quoted(state)} of node {quoted(self.id)} is given twice.")
             values[state] = value
@@ -80,6 +92,8 @@ class Outline:
     samples: Mapping[str, float] = field(default_factory=dict)
     setups: Mapping[str, float] = field(default_factory=dict)
     scale: Mapping[str, Any] = field(default_factory=dict)
+    # They are about the first of `hypothesis`.
+    propositions: Sequence[str | Sequence[str]] | None = None
     # Only a framework has these. A sub-hypothesis is both a hypothesis and an indicator.
     hypotheses: Sequence[str] = ()
     indicators: Sequence[str] = ()

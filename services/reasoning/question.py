@@ -7,6 +7,12 @@ from typing import Any, NamedTuple
 
 from services.errors import InputError, quoted, suggestion, within
 from services.reasoning.outline import Outline, Test, in_working_order
+from services.reasoning.propositions import (
+    Propositions,
+    Stated,
+    default_propositions,
+    read_propositions,
+)
 from services.reasoning.typed import summing_to_one
 from services.vocabulary import METHODS
 
@@ -29,6 +35,7 @@ class Threshold(NamedTuple):
 class Question:
     hypotheses: Sequence[str]
     tests: Sequence[Test]
+    propositions: Propositions
     method: str = METHODS[0]
     priors: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     watch: Sequence[str] = ()
@@ -67,6 +74,7 @@ def pose(outline: Outline, settings: Mapping[str, Any]) -> Question:
     """Check a case's or a command's settings against the model, and fill in what they leave out.
 
     `priors` is keyed by node, so a prior stays with its node when the hypothesis changes.
+    `propositions` may be keyed likewise; if it is not, it is about the first hypothesis.
     """
     given = {name: value for name, value in settings.items() if value is not None}
     with within("hypothesis"):
@@ -100,6 +108,9 @@ def pose(outline: Outline, settings: Mapping[str, Any]) -> Question:
         if name not in hypotheses:
             notes.append(f"The case's own prior for {quoted(name)} still applies.")
 
+    propositions, idle = _choose_propositions(outline, hypotheses[0], given.get("propositions"))
+    notes += idle
+
     plain: dict[str, Any] = {name: given[name] for name in _PLAIN if name in given} | stocks
     with within("ordered"):
         listed = {test.id for test in tests}
@@ -107,8 +118,34 @@ def pose(outline: Outline, settings: Mapping[str, Any]) -> Question:
             raise InputError(f"There is no test {quoted(name)}. {suggestion(name, listed)}")
         plain["statuses"] = dict.fromkeys(given.get("ordered", ()), "ordered")
     return Question(
-        hypotheses, tests, priors=priors, watch=watch, thresholds=thresholds, notes=notes, **plain
+        hypotheses,
+        tests,
+        propositions,
+        priors=priors,
+        watch=watch,
+        thresholds=thresholds,
+        notes=notes,
+        **plain,
     )
+
+
+def _choose_propositions(
+    outline: Outline, hypothesis: str, given: Stated | Mapping[str, Stated] | None
+) -> tuple[Propositions, list[str]]:
+    """The case's, else the model's, else the default; and a note on any that lie idle."""
+    by_node = given if isinstance(given, Mapping) else {hypothesis: given} if given else {}
+    notes = [
+        f"The case's propositions are about {quoted(name)}, so they do not apply."
+        for name in by_node
+        if name != hypothesis
+    ]
+    if outline.propositions:
+        by_node = {outline.choose_hypotheses(None)[0]: outline.propositions, **by_node}
+    # Idle ones are checked too, or a move could leave a case unable to return to their node.
+    with within("propositions"):
+        nodes = [outline.node(name) for name in by_node]
+    read = {node.id: read_propositions(node, by_node[node.id]) for node in nodes}
+    return read.get(hypothesis) or default_propositions(outline.nodes[hypothesis]), notes
 
 
 def _read_prior(

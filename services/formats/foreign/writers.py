@@ -20,7 +20,7 @@ _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 _BIF_WORD = re.compile(r'(?:[^\s,;|(){}\[\]"/]|/(?![/*]))+')
 _TRIMMED = re.compile(r"\S(.*\S)?")
 _ANY = re.compile(".+")
-_OURS = ("hypothesis", "tests", "exclusive", "samples", "setups", "sources")
+_OURS = ("hypothesis", "propositions", "tests", "exclusive", "samples", "setups", "sources")
 
 
 class Dialect(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Any
 from services.errors import ClashError, InputError, Path, quoted, suggestion
 from services.reasoning.authoring.keyed import SECTIONS, Keyed, address, has_parts
 from services.reasoning.authoring.merging import keep_default_tests
+from services.reasoning.authoring.propositions import subject
 
 
 def apply_edit(base: Keyed, edit: Mapping[str, Any]) -> Keyed:
@@ -14,6 +15,8 @@ def apply_edit(base: Keyed, edit: Mapping[str, Any]) -> Keyed:
         base = {**base, "tests": {}}
         keep_default_tests(base, [base])
     edited: Keyed = _patch(base, edit, ())
+    if "propositions" not in edit and subject(edited) != subject(base):
+        edited.pop("propositions", None)
     gone = {
         name
         for section in ("hypotheses", "exclusions", "indicators", "nodes")
@@ -58,6 +61,11 @@ def rebase(base: Keyed, ours: Keyed, current: Keyed) -> Keyed:
     """Carry our changes since `base` over to `current`, unless someone has changed the same."""
     clashes: list[dict[str, Any]] = []
 
+    def clash(was: Any, mine: Any, now: Any, path: Path) -> None:
+        clashes.append(
+            {"path": path, "text": address(path), "base": was, "yours": mine, "current": now}
+        )
+
     def merge(was: Any, mine: Any, now: Any, path: Path) -> Any:
         if mine in (was, now):
             return now
@@ -72,12 +80,16 @@ def rebase(base: Keyed, ours: Keyed, current: Keyed) -> Keyed:
                 for key in now | mine
             }
             return {key: value for key, value in merged.items() if value is not None}
-        clashes.append(
-            {"path": path, "text": address(path), "base": was, "yours": mine, "current": now}
-        )
+        clash(was, mine, now, path)
         return now
 
     merged: Keyed = merge(base, ours, current, ())
+    # One expert's propositions must not be put to another's new hypothesis.
+    if "propositions" in merged and not clashes:
+        stating = [d for d in (ours, current) if d.get("propositions") == merged["propositions"]]
+        if subject(merged) not in map(subject, stating):
+            field = "hypothesis" if stating[0] is ours else "propositions"
+            clash(base.get(field), ours.get(field), current.get(field), (field,))
     if clashes:
         raise ClashError(
             f"Someone else has since changed {'; '.join(c['text'] for c in clashes[:5])}. "

@@ -6,6 +6,7 @@ from typing import Any
 
 from services.errors import InputError, Path, quoted
 from services.reasoning.authoring.keyed import address, from_keyed, has_parts, to_keyed
+from services.reasoning.authoring.propositions import subject
 from services.reasoning.typed import Scale, probability, read_scale
 from services.vocabulary import FRAMEWORK_SECTIONS
 
@@ -52,12 +53,16 @@ def merge(modules: Sequence[Module]) -> tuple[dict[str, Any], list[dict[str, Any
             )
         return values[0]
 
-    apart = {"kind": None, "illustrative": None}
+    apart = {"kind": None, "illustrative": None, "propositions": None}
     merged = join([(name, {**each, **apart}) for name, each in keyed], ())
     merged["illustrative"] = any(document.get("illustrative", True) for _, document in modules)
     if "nodes" in merged and not merged.keys().isdisjoint(FRAMEWORK_SECTIONS):
         raise InputError("A network and a framework cannot be merged.")
     merged["kind"] = "network" if "nodes" in merged else "framework"
+    stated = (
+        each.get("propositions") for _, each in keyed if subject(each) in (None, subject(merged))
+    )
+    merged["propositions"] = next(filter(None, stated), None)
     if "tests" in merged:
         keep_default_tests(merged, [each for _, each in keyed if "tests" not in each])
     return from_keyed(

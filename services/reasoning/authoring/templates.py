@@ -61,7 +61,8 @@ def expand(document: Mapping[str, Any]) -> Mapping[str, Any]:
     merged, disagreements = merge(modules)
     if disagreements:
         raise InputError(disagreements[0]["text"], "repeat")
-    return merged
+    # They are about the whole model's hypothesis, which a group may have brought.
+    return merged | {field: document[field] for field in document.keys() & {"propositions"}}
 
 
 def _count(value: Any) -> int:

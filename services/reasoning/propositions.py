@@ -1,0 +1,67 @@
+"""The two propositions that a likelihood ratio compares."""
+
+from collections.abc import Mapping, Sequence
+
+from services.errors import InputError, quoted, within
+from services.reasoning.outline import Node
+from services.reasoning.wording import percents
+
+# A state of the hypothesis, or any of several.
+Proposition = str | tuple[str, ...]
+Propositions = tuple[Proposition, Proposition]
+Stated = Sequence[str | Sequence[str]]
+MOST_NAMED = 4
+
+
+def states_of(proposition: str | Sequence[str]) -> Sequence[str]:
+    return (proposition,) if isinstance(proposition, str) else proposition
+
+
+def _of_states(states: Sequence[str]) -> Proposition:
+    return states[0] if len(states) == 1 else tuple(states)
+
+
+def default_propositions(node: Node) -> Propositions:
+    """From the model alone: a pair chosen after the results could hide what they show."""
+    if node.positive and node.negative:
+        return node.positive, node.negative
+    return node.states[0], _of_states(node.states[1:])
+
+
+def read_propositions(node: Node, stated: Stated) -> Propositions:
+    """Check them against the hypothesis, and spell them as the model does."""
+    side_of: dict[str, int] = {}
+    with within("propositions"):
+        sides = [node.spelled(states_of(proposition)) for proposition in stated]
+        for side, states in enumerate(sides):
+            for state in states:
+                if side_of.get(state) == side:
+                    raise InputError(f"{quoted(state)} is listed twice.")
+                if side_of.setdefault(state, side) != side:
+                    raise InputError(
+                        f"{quoted(state)} is in both. Name two different states, "
+                        "or lists that share none."
+                    )
+    first, second = map(_of_states, sides)
+    return first, second
+
+
+def in_words(proposition: str | Sequence[str], hypothesis: str | None = None) -> str:
+    """Such as `B or unknown`; or with the hypothesis, `Offender=B or Offender=unknown`."""
+    states = states_of(proposition)
+    shown = states if len(states) <= MOST_NAMED else states[: MOST_NAMED - 1]
+    names = [f"{hypothesis}={state}" if hypothesis else state for state in shown]
+    if len(shown) < len(states):
+        names.append(f"any of {len(states) - len(shown):,} more states")
+    return " or ".join(names)
+
+
+def total(by_state: Mapping[str, float], proposition: str | Sequence[str]) -> float:
+    return sum(by_state[state] for state in states_of(proposition))
+
+
+def percent_of(distribution: Mapping[str, float], proposition: str | Sequence[str]) -> str:
+    named = set(states_of(proposition))
+    inside = total(distribution, proposition)
+    outside = total(distribution, [state for state in distribution if state not in named])
+    return percents({"inside": inside / (inside + outside), "outside": outside})["inside"]
