@@ -6,7 +6,7 @@ from marshmallow import Schema, fields, validate
 from webargs.fields import DelimitedList
 
 from schemas.cases import EventSchema
-from schemas.fields import Count, Keyed, State, Strict, choice, moment
+from schemas.fields import Count, Keyed, Strict, choice, moment, proposition_pair
 from services.vocabulary import FREE_TEXT
 
 
@@ -33,8 +33,21 @@ class BundleQuerySchema(Strict):
     )
 
 
+class _Propositions(fields.List[Any]):
+    """`A,B` for two states; or the parameter twice, each time with one proposition's states."""
+
+    is_multiple = True
+
+    def __init__(self) -> None:
+        super().__init__(fields.String(), metadata={"description": self.__doc__})
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> Any:
+        lists = [text.split(",") for text in value]
+        return proposition_pair().deserialize(lists[0] if len(lists) == 1 else lists)
+
+
 class ReportQuerySchema(BundleQuerySchema):
-    propositions = DelimitedList(State(), validate=validate.Length(equal=2))
+    propositions = _Propositions()
 
 
 class BundledEventSchema(EventSchema):

@@ -1,10 +1,22 @@
 """Plans, batches, triage and explanations."""
 
-from marshmallow import Schema, fields, validate
+from marshmallow import Schema, fields
 
 from schemas.assessments import OfCaseSchema
 from schemas.events import Result, SettingsSchema, WhatIfSchema
-from schemas.fields import Amount, Count, Keyed, Name, Slug, Sparse, State, Text, Weights, choice
+from schemas.fields import (
+    Amount,
+    Count,
+    Keyed,
+    Name,
+    Proposition,
+    Slug,
+    Sparse,
+    Text,
+    Weights,
+    choice,
+    proposition_pair,
+)
 
 
 class SequenceQuerySchema(WhatIfSchema):
@@ -22,7 +34,6 @@ class BatchQuerySchema(PlanQuerySchema):
 
 
 class ExplanationQuerySchema(WhatIfSchema):
-    propositions = fields.List(State(), validate=validate.Length(equal=2))
     entries = Count(0, 100, load_default=5, metadata={"description": "How many sensitivities."})
 
 
@@ -102,13 +113,27 @@ class TriageSchema(Schema):
     skipped = fields.List(Keyed(fields.String()), required=True)
 
 
-class RatioSchema(Schema):
-    propositions = fields.List(fields.String(), required=True)
+class _Ratio(Schema):
     log10 = fields.Float(required=True, allow_none=True)
-    excluded = fields.List(fields.String(), required=True)
-    favours = fields.String(required=True, allow_none=True)
+    times = fields.String(
+        required=True, allow_none=True, metadata={"description": "The larger over the smaller."}
+    )
     verbal = fields.String(required=True, allow_none=True)
     text = fields.String(required=True)
+
+
+class RatioSchema(_Ratio):
+    propositions = proposition_pair(required=True)
+    excluded = fields.List(Proposition(), required=True)
+    favours = Proposition(required=True, allow_none=True)
+    uses_prior = fields.Boolean(required=True)
+
+
+class StateRatioSchema(_Ratio):
+    """One state against all the others."""
+
+    excluded = fields.List(choice("state", "others"), required=True)
+    favours = choice("state", "others", required=True, allow_none=True)
 
 
 class WeightSchema(Schema):
@@ -126,6 +151,15 @@ class SensitivitySchema(Schema):
     state = fields.String(required=True)
     given = Keyed(fields.String(), required=True)
     value = fields.Float(required=True)
+    range = fields.List(
+        fields.Float(), required=True, metadata={"description": "The entry's plausible range."}
+    )
+    log10_ratio_range = fields.List(
+        fields.Float(allow_none=True),
+        required=True,
+        metadata={"description": "The least and the greatest over `range`. Null: no bound."},
+    )
+    log10_ratio_change = fields.Float(required=True, allow_none=True)
     slope = fields.Float(required=True)
     advice_holds = fields.List(fields.Float(), required=True)
 
@@ -134,6 +168,7 @@ class ExplanationSchema(_OfHypothesis):
     prior = Weights(required=True)
     posterior = Weights(required=True)
     likelihood_ratio = fields.Nested(RatioSchema, required=True)
+    ratios = Keyed(fields.Nested(StateRatioSchema), required=True)
     weights = fields.List(fields.Nested(WeightSchema), required=True)
     conflict_score = fields.Float(required=True)
     sensitivities = fields.List(fields.Nested(SensitivitySchema), required=True)

@@ -71,7 +71,7 @@ def triage(data: dict[str, Any]) -> Response:
 @jobs.answered_by_a_job(blueprint, ExplanationSchema)
 def explain(data: dict[str, Any], case: str) -> Response:
     """Get the likelihood ratio, each finding's weight, the conflict score and sensitivities."""
-    return _run("explain", case, data, "propositions", "entries")
+    return _run("explain", case, data, "entries")
 
 
 @blueprint.route("/cases/<slug:case>/beliefs", methods=["POST"])
@@ -87,7 +87,7 @@ def ask_beliefs(data: dict[str, Any], case: str) -> Response:
 @jobs.answered_by_a_job(blueprint)
 def get_report(query: dict[str, Any], case: str) -> Response:
     """Get the case report, as one HTML file."""
-    return _run("report", case, query, "withhold", "propositions")
+    return _run("report", case, query, "withhold")
 
 
 @blueprint.route("/cases/<slug:case>/bundle")

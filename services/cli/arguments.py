@@ -1,13 +1,13 @@
 """Reads options such as `--finding NODE=STATE`, where a name may itself hold `=`, `:` or `,`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from schemas.events import SettingsSchema, ThresholdSchema
 from schemas.fields import Amount, load
 from services.errors import InputError, quoted, within
 from services.reasoning.findings import Finding, read_finding
-from services.reasoning.outline import Outline
+from services.reasoning.outline import Node, Outline
 from services.reasoning.sources import read_report
 
 
@@ -55,6 +55,23 @@ def read_settings(
     with within("--threshold"):
         settings["thresholds"] = [_threshold(outline, text) for text in thresholds]
     return settings
+
+
+def split_propositions(hypothesis: Node, texts: Sequence[str] | None) -> list[list[str]] | None:
+    """Commas part the states of one proposition, but for those within a state's own name."""
+    known = {state.casefold() for state in hypothesis.states}
+    longest = 1 + max(state.count(",") for state in known)
+
+    def states(text: str) -> Iterator[str]:
+        parts, start = text.split(","), 0
+        while start < len(parts):
+            ends = range(min(start + longest, len(parts)), start, -1)
+            names = {end: ",".join(parts[start:end]).strip() for end in ends}
+            end = next((end for end in ends if names[end].casefold() in known), start + 1)
+            yield names[end]
+            start = end
+
+    return [[text] if text.casefold() in known else [*states(text)] for text in texts or ()] or None
 
 
 def _threshold(outline: Outline, text: str) -> Any:

@@ -9,6 +9,7 @@ import click
 
 from services.cases.snapshot import Snapshot
 from services.cases.state import CaseState
+from services.cli.arguments import split_propositions
 from services.cli.client import call
 from services.cli.files import print_json, progress_bar, save
 from services.cli.reason import read_question
@@ -53,5 +54,7 @@ def report(
     else:
         model, question, findings = read_question(**options)
         snapshot = Snapshot({}, model, question(), findings, (), CaseState())
+    hypothesis = snapshot.model.outline.nodes[snapshot.question.hypothesis]
+    stated = split_propositions(hypothesis, propositions)
     with progress_bar("Working") as progress:
-        save(output, render(snapshot, bundle, propositions, progress))
+        save(output, render(snapshot, bundle, stated, progress))

@@ -10,6 +10,8 @@ import click
 
 from schemas.fields import load
 from schemas.plans import TriageCaseSchema
+from services.cli.arguments import split_propositions
+from services.cli.explaining import explanation_text
 from services.cli.files import print_json, print_notes, progress_bar, read_file
 from services.cli.reason import CONFLICT, read_question
 from services.cli.tables import conflict_text, table, with_cautions
@@ -25,7 +27,7 @@ from services.reasoning.planning.setting import ConflictError, Setting
 from services.reasoning.planning.triage import triage as triage_cases
 from services.reasoning.progress import Progress
 from services.reasoning.question import pose
-from services.reasoning.wording import percent_in_doubt, percents
+from services.reasoning.wording import amount, percent_in_doubt, percents
 
 Answer = Mapping[str, Any]
 MOST_LINES_OF_A_TREE = 200
@@ -122,7 +124,7 @@ def _verdict(found: Answer, cost: str) -> str:
         if found["optimal"]
         else "It is the best found, and may not be the best possible."
     )
-    price = f"{cost.replace('_', ' ')} {found[cost]:.6g}"
+    price = f"{cost.replace('_', ' ')} {amount(round(found[cost], 6))}"
     return f"Expected gain {found['expected_gain']:.6f}; {price}. {quality}"
 
 
@@ -143,62 +145,11 @@ def batch(*, budget: float | None, deadline: float | None, size: int | None, **o
 
 
 def explain(*, propositions: Sequence[str] | None, entries: int, **options: Any) -> int:
-    return _answer(
-        lambda setting, progress: explain_setting(setting, propositions, entries, progress),
-        _explanation_text,
-        **options,
-    )
+    def work(setting: Setting, progress: Progress) -> Answer:
+        stated = split_propositions(setting.hypothesis, propositions)
+        return explain_setting(setting, stated, entries, progress)
 
-
-def _explanation_text(setting: Setting, found: Answer) -> str:
-    first = found["likelihood_ratio"]["propositions"][0]
-    weights = [
-        (
-            each["node"],
-            f"from {each['source']}" if each["source"] else each["result"],
-            "rules one out" if each["excludes"] else _signed(each["log10_ratio_change"]),
-            f"{100 * each['posterior_change'][first]:+.2f} points",
-        )
-        for each in found["weights"]
-    ]
-    entries = [
-        (
-            _entry_name(each),
-            f"{each['value']:.4g}",
-            _signed(each["slope"]),
-            "{:.4g} to {:.4g}".format(*each["advice_holds"]),
-        )
-        for each in found["sensitivities"]
-    ]
-    chances = [percents(found[when])[first] for when in ("prior", "posterior")]
-    return "\n\n".join(
-        [
-            found["likelihood_ratio"]["text"],
-            f"As an aid to investigation: from a prior of {chances[0]}, "
-            f"P({setting.hypothesis.id}={first}) is now {chances[1]}.",
-            *(
-                [table(weights, ("Finding", "Result", "log10 ratio", "Posterior"))]
-                if weights
-                else []
-            ),
-            f"Conflict score: {found['conflict_score']:.3f}. "
-            "Above 0, the findings fit each other badly.",
-            *(
-                [table(entries, ("Entry", "Value", "Slope", "Same test advised from"))]
-                if entries
-                else []
-            ),
-        ]
-    )
-
-
-def _entry_name(entry: Answer) -> str:
-    given = ", ".join(map("=".join, entry["given"].items()))
-    return f"P({entry['node']}={entry['state']}{' | ' * bool(given)}{given})"
-
-
-def _signed(number: float | None) -> str:
-    return "none" if number is None else f"{number:+.4g}"
+    return _answer(work, lambda _, found: explanation_text(found), **options)
 
 
 def triage(*, file: Path, capacity: float, tests: Sequence[str], as_json: bool) -> None:
@@ -230,7 +181,7 @@ def triage(*, file: Path, capacity: float, tests: Sequence[str], as_json: bool) 
             i["case"],
             f"{i['priority']:g}",
             ", ".join(i["tests"]),
-            f"{i['cost']:g}",
+            amount(i["cost"]),
             f"{i['expected_gain']:.6f}",
         )
         for i in found["items"]

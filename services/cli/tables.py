@@ -8,7 +8,7 @@ from tabulate import tabulate
 from services.reasoning.assessment import SEPARATE
 from services.reasoning.model import Model
 from services.reasoning.outline import Node, Outline
-from services.reasoning.wording import percent_in_doubt, percents
+from services.reasoning.wording import amount, percent_in_doubt, percents
 
 _ILLUSTRATIVE = "This model's probabilities are illustrative."
 _MOST_OUTCOMES = 4
@@ -41,7 +41,7 @@ def assessment_table(outline: Outline, assessment: Mapping[str, Any]) -> str:
             place,
             _title(outline.nodes[entry["test"]]),
             f"none: {entry['reason']}" if entry["score"] is None else f"{entry['score']:.6f}",
-            f"{entry.get('full_cost', entry['cost']):g}",
+            amount(entry.get("full_cost", entry["cost"])),
             _outcomes(entry["outcomes"], followed),
             *[_remarks(entry)] * has_remarks,
         )

@@ -1,6 +1,6 @@
 """The case report: one HTML file that needs nothing else, and prints."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -10,11 +10,14 @@ from services.cases.event import RECORDED, REPORTED, Event
 from services.cases.snapshot import Snapshot
 from services.reasoning.assessment import Assessor
 from services.reasoning.availability import Availability
+from services.reasoning.explaining import phrases
 from services.reasoning.explaining.explanation import explain
-from services.reasoning.explaining.ratios import DEFAULT_VERBAL_SCALE
+from services.reasoning.explaining.swings import PLAUSIBLE_FACTOR, PLAUSIBLE_FOR_ZERO
+from services.reasoning.explaining.verbal import VerbalScale
 from services.reasoning.planning.setting import Setting
 from services.reasoning.progress import Progress, unwatched
-from services.reasoning.wording import percent, percents
+from services.reasoning.propositions import Stated, in_words, states_of, total
+from services.reasoning.wording import amount, decimal, percents
 from services.storage.clock import timestamp
 
 MOST_TESTS_SHOWN = 15
@@ -25,13 +28,16 @@ _PAGES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_PAGES.filters.update(percent=percent, percents=percents)
+_PAGES.filters.update(
+    {f.__name__: f for f in (amount, decimal, in_words, percents, states_of, total)}
+)
+_PAGES.globals.update(phrases=phrases)
 
 
 def render(
     snapshot: Snapshot,
     bundle: Mapping[str, Any] | None,
-    propositions: Sequence[str] | None = None,
+    propositions: Stated | None = None,
     progress: Progress = unwatched,
 ) -> bytes:
     """With no bundle, the findings were given by hand, and have no ledger."""
@@ -55,9 +61,9 @@ def render(
         ledger=_ledger(snapshot, bundle) if bundle else [],
         unmatched=snapshot.state.unmatched,
         digest=snapshot.state.pin.digest if bundle else None,
-        scale=sorted(
-            (question.verbal_scale or DEFAULT_VERBAL_SCALE).items(), key=lambda each: each[1]
-        ),
+        scale=VerbalScale(question.verbal_scale).edges,
+        plausible_factor=PLAUSIBLE_FACTOR,
+        plausible_for_zero=PLAUSIBLE_FOR_ZERO,
         most_tests=MOST_TESTS_SHOWN,
         made_at=timestamp(),
         engine=__version__,

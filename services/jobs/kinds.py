@@ -20,6 +20,7 @@ from services.jobs.asking import File
 from services.models import library
 from services.models.revising import load_model
 from services.reasoning import checking
+from services.reasoning.authoring.propositions import with_propositions
 from services.reasoning.authoring.templates import expand
 from services.reasoning.explaining.explanation import explain
 from services.reasoning.findings import combine
@@ -105,10 +106,8 @@ def _bundle(context: Context, at: Mapping[str, Any], withhold: Sequence[str]) ->
     )
 
 
-def _report(
-    context: Context, at: Mapping[str, Any], withhold: Sequence[str], propositions: Any
-) -> File:
-    bundle = context.bundle(at, withhold)
+def _report(context: Context, at: Mapping[str, Any], withhold: Sequence[str]) -> File:
+    bundle, propositions = context.bundle(at, withhold), at["what_if"].get("propositions")
     page = render(restore(bundle), bundle, propositions, context.progress)
     return File("text/html; charset=utf-8", page, f"{at['case']}-{at['version']}.html")
 
@@ -148,7 +147,8 @@ def _categories(context: Context, pin: Sequence[Any]) -> Any:
 def _export(context: Context, pin: Sequence[Any], file_format: str, flatten: bool) -> File:
     document = context.document(pin)
     if flatten and document["kind"] != "network":
-        document = as_network(context.model(pin))
+        model = context.model(pin)
+        document = with_propositions(model.outline, as_network(model))
     content_type, content, _ = write(document, file_format)
     return File(content_type, content, f"{pin[0]}-{pin[1]}.{file_format}")
 
@@ -156,7 +156,8 @@ def _export(context: Context, pin: Sequence[Any], file_format: str, flatten: boo
 def _derive(
     context: Context, pin: Sequence[Any], hypotheses: Any = None, indicators: Any = None
 ) -> Any:
-    return deriving.derive(context.model(pin), hypotheses, indicators)
+    model = context.model(pin)
+    return with_propositions(model.outline, deriving.derive(model, hypotheses, indicators))
 
 
 def _compare(context: Context, network: Sequence[Any], framework: Sequence[Any]) -> Any:

@@ -1,21 +1,25 @@
 """Puts named findings to the engine, compiling each question once per process."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from cachetools import LRUCache, cached
 
 from services.reasoning.engine.network import Floats, Network
 from services.reasoning.engine.program import MOST_ENTRIES
 from services.reasoning.engine.propagator import Beliefs, Propagator
-from services.reasoning.engine.slopes import slopes
+from services.reasoning.engine.slopes import log_slopes
 from services.reasoning.findings import Evidence
 from services.reasoning.model import Part
 
 # What a compiled question takes besides its tables, in entries: it bounds how many are kept.
 _OVERHEAD = 50_000
+_COMPILED: LRUCache[Any, Propagator] = LRUCache(
+    MOST_ENTRIES + 100 * _OVERHEAD, lambda compiled: compiled.entries + _OVERHEAD
+)
 
 
-@cached(LRUCache(MOST_ENTRIES + 100 * _OVERHEAD, lambda compiled: compiled.entries + _OVERHEAD))
+@cached(_COMPILED)
 def _compile(
     network: Network,
     flat_roots: frozenset[int],
@@ -32,11 +36,17 @@ def _flat(
     return [x for name, runs in likelihoods.items() for run in runs for x in (position[name], *run)]
 
 
-def slopes_in(part: Part, hypothesis: str, evidence: Evidence) -> dict[int, Floats]:
+def log_slopes_in(part: Part, evidence: Evidence) -> dict[int, Floats]:
     position = part.outline.position
-    nodes = [position[name] for name in (hypothesis, *evidence.states, *evidence.likelihoods)]
+    nodes = [position[name] for name in (*evidence.states, *evidence.likelihoods)]
     states = [part.slots[name][state] for name, state in evidence.states.items()]
-    return slopes(part.network, nodes[0], nodes, states, _flat(position, evidence.likelihoods))
+    return log_slopes(part.network, nodes, states, _flat(position, evidence.likelihoods))
+
+
+def forget(part: Part) -> None:
+    """Drop what was compiled for a part that was only tried, lest it crowd out those in use."""
+    for key in [key for key in _COMPILED if key[0] is part.network]:
+        del _COMPILED[key]
 
 
 class Inference:

@@ -1,7 +1,7 @@
 """A model, ready to reason with."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from services.reasoning.engine.network import Floats, Network
@@ -30,6 +30,11 @@ class Part:
 
     def table(self, name: str) -> Floats:
         return self.network.tables[self.outline.position[name]]
+
+    def with_table(self, name: str, table: Floats) -> "Part":
+        tables = list(self.network.tables)
+        tables[self.outline.position[name]] = table
+        return Part(self.outline, replace(self.network, tables=tuple(tables)))
 
     @cached_property
     def slots(self) -> dict[str, dict[str, int]]:

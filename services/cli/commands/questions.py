@@ -23,8 +23,8 @@ _explaining = together(
     click.option(
         "--propositions",
         nargs=2,
-        metavar="STATE STATE",
-        help="The two states of the hypothesis that the ratio compares.",
+        metavar="STATES STATES",
+        help="What the ratio compares: each a state of the hypothesis, or several with commas.",
     ),
     click.option(
         "--verbal-scale",

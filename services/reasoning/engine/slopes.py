@@ -1,56 +1,49 @@
-"""One differentiation pass: how every table entry bears on the hypothesis and the findings."""
+"""One differentiation pass: how every table entry bears on the chance of the findings."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from services.reasoning.engine.network import Floats, Network, prune
+from services.reasoning.engine.network import Factor, Floats, Network, prune
 from services.reasoning.engine.numbers import BASE
-from services.reasoning.engine.program import lay_out
+from services.reasoning.engine.program import Program, lay_out
 from services.reasoning.engine.propagator import Runner
 from services.reasoning.engine.search import best_tree
 
 
-def slopes(
-    network: Network,
-    hypothesis: int,
-    nodes: Iterable[int],
-    states: Sequence[int],
-    likelihoods: Sequence[float],
-) -> dict[int, Floats]:
-    """For `nodes` and their ancestors, dP(hypothesis, findings) / d(entry), over P(findings).
+@lru_cache(maxsize=2)
+def _plan(first_slot: tuple[int, ...], shape: tuple[tuple[int, Factor], ...]) -> Program:
+    """An explanation makes several passes over each of two sets of nodes."""
+    factors = dict(shape)
+    return lay_out(first_slot, factors, best_tree(factors, None, (), to_tables=True), ())
 
-    Each has its table's axes and then the hypothesis's. It is the message that comes down to the
-    table: the product of everything else. No state is pruned, since an entry of 0 has a slope too.
+
+def log_slopes(
+    network: Network, nodes: Iterable[int], states: Sequence[int], likelihoods: Sequence[float]
+) -> dict[int, Floats]:
+    """For `nodes` and their ancestors, the natural logarithm of dP(findings) / d(entry).
+
+    Each has its table's axes. It is the message that comes down to the table: the product of
+    everything else. No state is pruned, and the findings may be impossible, since an entry of 0
+    has a slope too.
     """
     factors, constants = prune(network, nodes, range(len(network.tables)))
-    tree = best_tree(factors, hypothesis, (), to_tables=True)
-    program = lay_out(network.first_slot, factors, tree, ())
+    program = _plan(tuple(network.first_slot), tuple(factors.items()))
     runner = Runner(program, constants, 0)
-    beliefs = runner.run(states, likelihoods)
-    assert beliefs is not None
+    runner.run(states, likelihoods)
     values, tables = runner.last_workspace()
-    log_chance, count = np.logaddexp.reduce(beliefs.log_joints), len(beliefs.posterior)
 
     found = {}
     for node, (number, strides) in program.table_messages.items():
         family = (*network.parents[node], node)
-        places = np.indices((*network.tables[node].shape, count), sparse=True)
-        at = sum(
-            (places[axis] * strides.get(v, 0) for axis, v in enumerate(family)),
-            np.zeros(count, np.intp),
-        )
-        if hypothesis not in family:
-            at = at + places[-1] * strides.get(hypothesis, 0)
+        places = np.indices(network.tables[node].shape, sparse=True)
+        at = sum(places[axis] * strides.get(v, 0) for axis, v in enumerate(family))
         message = values[tables["start"][number] + at]
         with np.errstate(divide="ignore"):
-            logs = (
+            found[node] = (
                 np.log(message.real)
                 + message.imag * np.log(BASE)
                 + tables["exponent"][number] * np.log(2)
             )
-        slope = np.exp(np.minimum(logs - log_chance, 700))
-        if hypothesis in family:
-            slope = slope * (places[family.index(hypothesis)] == places[-1])
-        found[node] = np.broadcast_to(slope, (*network.tables[node].shape, count))
     return found

@@ -1,114 +1,103 @@
 """The likelihood ratio, each finding's weight, and how well the findings fit each other."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from math import fsum, inf, isfinite, log, log10
-from typing import Any
+from collections.abc import Iterator, Sequence
+from math import fsum, inf, isfinite, log, nan
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from services.errors import InputError, quoted, within
+from services.reasoning.engine.network import Floats
+from services.reasoning.explaining.logarithms import log_sum, log_sums_of_others
+from services.reasoning.explaining.verbal import VerbalScale
 from services.reasoning.findings import Finding, combine
 from services.reasoning.inference import Inference
 from services.reasoning.planning.setting import Setting
 from services.reasoning.progress import Progress
+from services.reasoning.propositions import Propositions, in_words, states_of
 
-# Each phrase, by the ratio at which it starts. Below the first there is no support.
-DEFAULT_VERBAL_SCALE = {
-    "weak": 2.0,
-    "moderate": 10.0,
-    "moderately strong": 100.0,
-    "strong": 1e3,
-    "very strong": 1e4,
-    "extremely strong": 1e6,
-}
+# A conflict score nearer to 0 than this is rounding.
+_ROUNDING = 1e-9
 
 
-def choose_propositions(setting: Setting, given: Sequence[str] | None) -> tuple[str, str]:
-    """By default the positive and the negative state; failing those, the two most probable."""
-    node = setting.hypothesis
-    if given:
-        with within("propositions"):
-            first, second = map(node.state, given)
-            if first == second:
-                raise InputError("Name two different states.")
-        return first, second
-    if node.positive and node.negative:
-        return node.positive, node.negative
-    posterior = setting.by_state(setting.ahead.look({}).posterior.tolist())
-    likeliest = sorted(node.states, key=lambda state: -posterior[state])[:2]
-    first, second = (state for state in node.states if state in likeliest)
-    return first, second
+class _Joints(NamedTuple):
+    """For each state, log P(state, findings): with the prior, and with a root's prior left out."""
+
+    weighted: Floats
+    unweighted: Floats
 
 
 class Weigher:
     """Works in logarithms throughout, so that a ratio of 1e3600 is still a number."""
 
-    def __init__(self, setting: Setting, propositions: tuple[str, str]) -> None:
+    def __init__(self, setting: Setting, propositions: Propositions) -> None:
         self._setting, self._propositions = setting, propositions
-        node, part, priors = (
-            setting.hypothesis,
-            setting.survey.views[0].part,
-            setting.question.priors,
-        )
-        self._places = [node.states.index(state) for state in propositions]
+        node, part = setting.hypothesis, setting.survey.views[0].part
+        self._scale = VerbalScale(setting.question.verbal_scale)
+        place = {state: at for at, state in enumerate(node.states)}
+        self._places = [np.array([place[s] for s in states_of(each)]) for each in propositions]
         self._findings = [each for each in setting.findings if each.node in part.outline.nodes]
         found = list(dict.fromkeys(each.node for each in self._findings))
-        # A root's prior has no part in the ratio, and might be 0 for one of the propositions.
+        # One state of a root has a likelihood whatever its prior, even if that is 0.
         flat = {} if node.parents else {node.id: dict.fromkeys(node.states, 1.0)}
+        priors = setting.question.priors
         self._with_prior = Inference(part, node.id, (), priors, found)
-        self._for_ratio = Inference(part, node.id, (), {**priors, **flat}, found)
-        self._before = self._log_joints(self._for_ratio, [])
-        for state, place in zip(propositions, self._places, strict=True):
-            if self._before[place] == -inf:
-                raise InputError(
-                    f"{quoted(state)} is impossible before any finding, so it has no likelihood."
-                )
+        self._without_prior = Inference(part, node.id, (), {**priors, **flat}, found)
+        self._before, self._after = self._joints([]), self._joints(self._findings)
 
     @staticmethod
-    def _log_joints(inference: Inference, findings: Sequence[Finding]) -> list[float]:
+    def _log_joints(inference: Inference, findings: Sequence[Finding]) -> Floats:
         beliefs = inference.beliefs(combine(findings))
         assert beliefs is not None  # Any part of possible findings is possible.
-        return list(beliefs.log_joints.tolist())
+        return beliefs.log_joints
 
-    def _log10_likelihoods(self, findings: Sequence[Finding]) -> list[float]:
-        after = self._log_joints(self._for_ratio, findings)
-        return [(after[place] - self._before[place]) / log(10) for place in self._places]
+    def _joints(self, findings: Sequence[Finding]) -> _Joints:
+        return _Joints(
+            self._log_joints(self._with_prior, findings),
+            self._log_joints(self._without_prior, findings),
+        )
 
-    def _log10_ratio(self, findings: Sequence[Finding]) -> float | None:
-        first, second = self._log10_likelihoods(findings)
+    def _log10_likelihoods(self, joints: _Joints) -> list[float]:
+        """Several states have the mean of their likelihoods, weighted by their priors."""
+
+        def log_chance(of: _Joints, places: Any) -> float:
+            return log_sum((of.weighted if len(places) > 1 else of.unweighted)[places])
+
+        return [
+            _log10_likelihood(log_chance(joints, places), log_chance(self._before, places))
+            for places in self._places
+        ]
+
+    def _log10_ratio(self, joints: _Joints) -> float | None:
+        first, second = self._log10_likelihoods(joints)
         return first - second if isfinite(first) and isfinite(second) else None
 
-    def ratio(self, scale: Mapping[str, float] | None) -> dict[str, Any]:
-        name, propositions = self._setting.hypothesis.id, self._propositions
-        likelihoods, ratio = (
-            self._log10_likelihoods(self._findings),
-            self._log10_ratio(self._findings),
-        )
-        excluded = [
-            state for state, each in zip(propositions, likelihoods, strict=True) if each == -inf
-        ]
-        found = {
+    def ratio(self) -> dict[str, Any]:
+        node, propositions = self._setting.hypothesis, self._propositions
+        names = [in_words(each, node.id) for each in propositions]
+        return {
             "propositions": propositions,
-            "log10": ratio,
-            "excluded": excluded,
-            "favours": None,
-            "verbal": None,
+            **self._scale.describe(self._log10_likelihoods(self._after), propositions, names),
+            "uses_prior": bool(node.parents) or any(len(places) > 1 for places in self._places),
         }
-        if ratio is None:
-            ruled_out = " and ".join(f"{name}={state}" for state in excluded)
-            return found | {
-                "text": f"The findings are impossible if {ruled_out}, so there is no ratio."
-            }
 
-        favoured, other = propositions if ratio >= 0 else propositions[::-1]
-        edges = sorted((scale or DEFAULT_VERBAL_SCALE).items(), key=lambda each: -each[1])
-        phrase = next((words for words, edge in edges if abs(ratio) >= log10(edge) - 1e-12), None)
-        verbal = f"{phrase} support" if phrase else "no support"
-        text = (
-            f"The findings are {_times(abs(ratio))} times as likely if {name}={favoured} as if "
-            f"{name}={other}: {verbal} for {f'{name}={favoured}' if phrase else 'either'}."
-        )
-        return found | {"favours": favoured if phrase else None, "verbal": verbal, "text": text}
+    def ratios(self) -> dict[str, dict[str, Any]]:
+        """Each state against all the others."""
+        node, both = self._setting.hypothesis, (self._after, self._before)
+        own = [each.unweighted for each in both]
+        others = [
+            log_sums_of_others(each.weighted if len(node.states) > 2 else each.unweighted)
+            for each in both
+        ]
+        return {
+            state: self._scale.describe(
+                [_log10_likelihood(*logs[:2]), _log10_likelihood(*logs[2:])],
+                ("state", "others"),
+                (f"{node.id}={state}", f"{node.id}\u2260{state}"),
+            )
+            for state, logs in zip(
+                node.states, np.column_stack([*own, *others]).tolist(), strict=True
+            )
+        }
 
     def _pieces(self) -> Iterator[tuple[list[Finding], list[Finding]]]:
         """Each finding with its repeats, which count as one; and then all the others."""
@@ -122,11 +111,11 @@ class Weigher:
             yield [distinct[piece]], [each for other, each in distinct.items() if other != piece]
 
     def weights(self, progress: Progress) -> list[dict[str, Any]]:
-        whole, weights = self._log10_ratio(self._findings), []
+        whole, weights = self._log10_ratio(self._after), []
         posterior = self._posterior(self._findings)
         for done, ([finding], others) in enumerate(self._pieces()):
             progress(done / len(self._findings))
-            without, ratio = self._posterior(others), self._log10_ratio(others)
+            without, ratio = self._posterior(others), self._log10_ratio(self._joints(others))
             weights.append(
                 {
                     **{
@@ -153,13 +142,14 @@ class Weigher:
 
     def conflict_score(self) -> float:
         def log_chance(findings: Sequence[Finding]) -> float:
-            return float(np.logaddexp.reduce(self._log_joints(self._with_prior, findings)))
+            return log_sum(self._log_joints(self._with_prior, findings))
 
-        apart = fsum(log_chance(piece) for piece, _ in self._pieces())
-        return (apart - log_chance(self._findings)) / log(10)
+        # A likelihood's scale cancels only if the same one of its repeats is on both sides.
+        pieces = [finding for [finding], _ in self._pieces()]
+        score = (fsum(log_chance([each]) for each in pieces) - log_chance(pieces)) / log(10)
+        return score if abs(score) > _ROUNDING else 0.0
 
 
-def _times(log10_ratio: float) -> str:
-    if log10_ratio < 6:
-        return f"{float(f'{10**log10_ratio:.3g}'):,g}"
-    return f"{10 ** (log10_ratio % 1):.2g} \u00d7 10^{int(log10_ratio)}"
+def _log10_likelihood(log_joint: float, log_prior: float) -> float:
+    """NaN for what was impossible before any finding."""
+    return (log_joint - log_prior) / log(10) if log_prior > -inf else nan

@@ -1,149 +1,124 @@
-"""The table entries that the posterior leans on most, and how far each can move.
+"""The table entries that the likelihood ratio leans on most."""
 
-When an entry moves, the rest of its row is rescaled to match; evenly, if the entry was 1.
-"""
-
-from collections.abc import Callable
-from dataclasses import replace
-from math import exp, log
-from typing import Any
+from collections.abc import Iterator
+from math import inf, isfinite, isnan
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from services.reasoning.assessment import Assessor
 from services.reasoning.engine.network import Floats
-from services.reasoning.inference import slopes_in
+from services.reasoning.explaining.lines import rows_of
+from services.reasoning.explaining.robustness import Robustness
+from services.reasoning.explaining.swings import Swinger, Swings
 from services.reasoning.model import Part
+from services.reasoning.outline import Node
 from services.reasoning.planning.setting import Setting
 from services.reasoning.progress import Progress
+from services.reasoning.propositions import Propositions
 
-# How far from an entry, in natural log odds, the advice is tried before halving the gap.
-_REACHES = (0.02, 0.1, 0.3, 0.7, 1.5, 3, 6, 12, 24)
-_HALVINGS = 12
+# Of a row's entries that do the same, one above this is the least telling to show.
+_NEARLY_CERTAIN = 0.99
+_TIE = 1e-6
+
+
+class _Entry(NamedTuple):
+    node: Node
+    row: int
+    column: int
+    plausible: list[float]
+    log10_ratios: list[float]
+    change: float
+    slope: float
 
 
 def sensitivities(
-    setting: Setting, state: str, most: int, progress: Progress
+    setting: Setting, propositions: Propositions, most: int, progress: Progress
 ) -> list[dict[str, Any]]:
-    """The steepest entries, one from a row at most. The case's own priors count as entries."""
-    original = setting.survey.views[0].part
-    part = original
+    """The entries that can change the log ratio most, one from a row at most.
+
+    Those that move only the posterior come after them, steepest first. The case's own priors
+    count as entries.
+    """
+    part, outline = setting.survey.views[0].part, setting.model.outline
     for name, prior in setting.question.priors.items():
         if name in part.outline.nodes:
-            part = _with_table(part, name, np.array(list(prior.values())))
-    outline, names = setting.model.outline, list(part.outline.nodes)
-    evidence = setting.evidence.on(part.outline.nodes)
-    place = setting.hypothesis.states.index(state)
-    posterior = setting.ahead.look({}).posterior
-
-    steepest = []
-    for at, derivative in slopes_in(part, setting.hypothesis.id, evidence).items():
-        node = part.outline.nodes[names[at]]
+            part = part.with_table(name, np.array(list(prior.values())))
+    swinger = Swinger(
+        part, setting.hypothesis, propositions, setting.evidence.on(part.outline.nodes)
+    )
+    ratio, entries = swinger.log10_ratio, list[_Entry]()
+    for node in map(part.outline.nodes.__getitem__, swinger.tables):
         # A member of an exclusion follows from its group; nobody chose those numbers.
-        if node.id in outline.hypotheses and node.id not in outline.indicators and node.parents:
-            continue
-        table = part.table(node.id).reshape(-1, len(node.states))
-        derivative = derivative.reshape(*table.shape, -1)
-        rest = np.delete(derivative, place, -1).sum(axis=-1)
-        slopes = _with_row_rescaled(
-            table,
-            derivative[..., place] * np.delete(posterior, place).sum() - rest * posterior[place],
-        )
-        columns = (np.abs(slopes) * (1 - 1e-9 * np.arange(table.shape[1]))).argmax(axis=1)
-        best = slopes[np.arange(len(table)), columns]
-        for row in np.argsort(-np.abs(best), kind="stable")[:most].tolist():
-            if abs(best[row]) > 1e-14 * posterior[place] * (1 - posterior[place]):
-                steepest.append((float(best[row]), node, row, int(columns[row])))
+        follows = node.id in outline.hypotheses and node.id not in outline.indicators
+        if len(node.states) > 1 and not (follows and node.parents):
+            entries += _leading(node, rows_of(part, node.id), swinger.swings(node.id), ratio, most)
+    entries.sort(key=lambda each: (-_size(each.change), -abs(each.slope)))
 
-    found = []
-    advised = _advised(setting, original, part)
-    for done, (slope, node, row, column) in enumerate(
-        sorted(steepest, key=lambda each: -abs(each[0]))[:most]
-    ):
+    found, robustness = [], Robustness(setting, part)
+    for done, entry in enumerate(entries[:most]):
         progress(done / most)
-        table = part.table(node.id)
-        value = float(table.reshape(-1, len(node.states))[row, column])
-
-        def holds(
-            x: float,
-            name: str = node.id,
-            table: Floats = table,
-            at: tuple[int, int] = (row, column),
-        ) -> bool:
-            return (
-                _advised(setting, original, _with_table(part, name, moved(table, *at, x)))
-                == advised
-            )
-
-        places = np.unravel_index(row, table.shape[:-1]) if node.parents else ()
-        given = {
-            name: part.outline.nodes[name].states[int(at)]
-            for name, at in zip(node.parents, places, strict=True)
-        }
-        entry = {
-            "node": node.id,
-            "state": node.states[column],
-            "given": given,
-            "value": value,
-            "slope": slope,
-        }
-        found.append(entry | {"advice_holds": [_furthest(value, way, holds) for way in (-1, 1)]})
+        found.append(
+            {
+                **_address(part, entry),
+                "range": entry.plausible,
+                "log10_ratio_range": [x if isfinite(x) else None for x in entry.log10_ratios],
+                "log10_ratio_change": entry.change if isfinite(ratio) else None,
+                "slope": entry.slope,
+                "advice_holds": robustness.advice_holds(entry.node.id, entry.row, entry.column),
+            }
+        )
     return found
 
 
-def _with_row_rescaled(table: Floats, partial: Floats) -> Floats:
-    """From each entry's slope with the others fixed, its slope when they make room."""
-    count = table.shape[1]
-    if count == 1:
-        return np.zeros_like(partial)
-    others = 1 - np.eye(count)
-    left = table @ others
-    even = partial @ others / (count - 1)
-    np.divide((table * partial) @ others, left, out=even, where=left > 0)
-    slopes: Floats = partial - even
-    return slopes
+def _size(change: Any) -> Any:
+    """Rounded, so that the slope settles a tie, and not the last digits."""
+    return np.round(np.abs(change), 8)
 
 
-def moved(table: Floats, row: int, column: int, value: float) -> Floats:
-    rows: Floats = table.reshape(-1, table.shape[-1]).copy()
-    rows[row, column] = 0
-    if not rows[row].any():
-        rows[row] = np.arange(rows.shape[1]) != column
-    rows[row] *= (1 - value) / rows[row].sum()
-    rows[row, column] = value
-    return rows.reshape(table.shape)
+def _changes(swings: Swings, ratio: float) -> Floats:
+    """The further that each entry moves the log10 ratio, up or down: infinite if it gives one."""
+    if not isfinite(ratio):
+        return np.where(np.isfinite(swings.least) | np.isfinite(swings.greatest), inf, 0.0)
+    down, up = swings.least - ratio, swings.greatest - ratio
+    changes = np.where(up > -down, up, down)
+    return np.where(_size(changes) > 0, changes, 0.0)
 
 
-def _with_table(part: Part, name: str, table: Floats) -> Part:
-    tables = list(part.network.tables)
-    tables[part.outline.position[name]] = table
-    return Part(part.outline, replace(part.network, tables=tuple(tables)))
+def _leading(
+    node: Node, table: Floats, swings: Swings, ratio: float, most: int
+) -> Iterator[_Entry]:
+    if isnan(ratio):  # No one ratio is approached as an entry nears its present value.
+        unknown = np.full_like(table, np.nan)
+        swings = swings._replace(least=unknown, greatest=unknown)
+    changes = _changes(swings, ratio)
+    sizes = np.where(changes.any(axis=1, keepdims=True), np.abs(changes), np.abs(swings.slope))
+    best = sizes >= sizes.max(axis=1, keepdims=True) * (1 - _TIE)
+    columns = (best * (1 + (table <= _NEARLY_CERTAIN))).argmax(axis=1)
+    low, high, least, greatest, slope, change = (
+        each[np.arange(len(table)), columns] for each in (*swings, changes)
+    )
+    for row in np.lexsort((-np.abs(slope), -_size(change)))[:most].tolist():
+        if change[row] or slope[row]:
+            yield _Entry(
+                node,
+                row,
+                int(columns[row]),
+                [float(low[row]), float(high[row])],
+                [float(least[row]), float(greatest[row])],
+                float(change[row]),
+                float(slope[row]),
+            )
 
 
-def _advised(setting: Setting, original: Part, changed: Part) -> str | None:
-    model, question = setting.model, setting.question
-    model = replace(model, parts=[changed if part is original else part for part in model.parts])
-    priors = {
-        name: prior for name, prior in question.priors.items() if name not in changed.outline.nodes
+def _address(part: Part, entry: _Entry) -> dict[str, Any]:
+    node, table = entry.node, part.table(entry.node.id)
+    places = np.unravel_index(entry.row, table.shape[:-1]) if node.parents else ()
+    return {
+        "node": node.id,
+        "state": node.states[entry.column],
+        "given": {
+            name: part.outline.nodes[name].states[int(at)]
+            for name, at in zip(node.parents, places, strict=True)
+        },
+        "value": float(table[*places, entry.column]),
     }
-    test: str | None = Assessor(model, replace(question, priors=priors)).assess(setting.findings)[
-        "advice"
-    ]["test"]
-    return test
-
-
-def _furthest(value: float, way: int, holds: Callable[[float], bool]) -> float:
-    """The last value found, going this way, at which the advised test is still the same."""
-    inside = min(max(value, 1e-12), 1 - 1e-12)
-    start, good = log(inside / (1 - inside)), value
-    for reach in (*_REACHES, 30 - way * start):
-        bad = 1 / (1 + exp(-(start + way * reach)))
-        if not holds(bad):
-            break
-        good = bad
-    else:
-        return float(way > 0)
-    for _ in range(_HALVINGS):
-        middle = (good + bad) / 2
-        good, bad = (middle, bad) if holds(middle) else (good, middle)
-    return good
