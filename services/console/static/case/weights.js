@@ -2,28 +2,66 @@
 
 import { post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { figure } from "../lib/format.js";
+import { amount, figure, times } from "../lib/format.js";
 import { answer } from "../ui/answer.js";
 import { filters, select } from "../ui/forms.js";
-import { bar, figures, hint, table } from "../ui/layout.js";
+import { bar, figures, hint, table, terms } from "../ui/layout.js";
 import { empty, notice } from "../ui/notices.js";
 import { paged } from "../ui/pager.js";
 import { largest } from "./ranking.js";
 import { resultText } from "./recording.js";
 
 const ROUNDING = 1e-9;
+const MOST_NAMED = 4;
+const SIDES = { state: "this state", others: "the others" };
 
-function weightText(outline, { log10_ratio_change: change, excludes }, propositions) {
-  if (excludes) return "Rules a proposition out";
-  if (change === null) return "None: another finding is decisive";
-  if (Math.abs(change) < ROUNDING) return "No weight";
-  const size = Math.abs(change);
-  return `× ${size < 9 ? figure(10 ** size) : `10^${Math.floor(size)}`} towards ${outline.stateLabel(propositions[change > 0 ? 0 : 1])}`;
+/** A proposition is a state, or a list of them. */
+function inWords(outline, proposition) {
+  const states = [proposition].flat();
+  const shown = states.length > MOST_NAMED ? states.slice(0, MOST_NAMED - 1) : states;
+  const more = states.length - shown.length;
+  const rest = more ? [`any of ${amount(more)} more states`] : [];
+  return [...shown.map(outline.stateLabel), ...rest].join(" or ");
 }
 
-function weightsTable(outline, { weights, likelihood_ratio: { propositions } }) {
+function weightText({ log10_ratio_change: change, excludes }, ratio, names) {
+  if (excludes) return "Rules a proposition out";
+  if (change === null)
+    return ratio.excluded.length ? "None: another finding is decisive" : "None: there is no ratio";
+  if (Math.abs(change) < ROUNDING) return "No weight";
+  return `${times(Math.abs(change))} times towards ${names[change > 0 ? 0 : 1]}`;
+}
+
+function stateFigure({ log10, times: size }) {
+  if (log10 === null) return "none";
+  if (log10 >= 0 || size === "1") return size;
+  return size.includes(" ") ? `1/(${size})` : `1/${size}`;
+}
+
+function stateVerdict({ verbal, favours, excluded }) {
+  if (verbal) return `${verbal} for ${SIDES[favours] ?? "either"}`;
+  if (excluded.includes("state")) return "ruled out";
+  return excluded.length ? "the others are ruled out" : "one side was impossible before any finding";
+}
+
+function ratiosTable(outline, { hypothesis, ratios }) {
+  const columns = [
+    ["State", outline.stateLabel],
+    ["Ratio", (state) => stateFigure(ratios[state]), "number"],
+    ["In words", (state) => stateVerdict(ratios[state])],
+  ];
+  return paged(outline.states(hypothesis), {
+    what: "states",
+    size: 20,
+    text: outline.stateLabel,
+    draw: (page) => table("Ratios", columns, page),
+  });
+}
+
+function weightsTable(outline, { weights, likelihood_ratio: ratio }) {
+  const { propositions } = ratio;
   const most = largest(weights.map((each) => each.log10_ratio_change)) || 1;
-  const [first, second] = propositions.map(outline.stateLabel);
+  const [first, second] = propositions.map((each) => inWords(outline, each));
   const finding = ({ node, result, source }) => [
     `${outline.label(node)}: `,
     h(
@@ -39,12 +77,15 @@ function weightsTable(outline, { weights, likelihood_ratio: { propositions } }) 
   ];
   const swing = ({ log10_ratio_change: change }) =>
     h("span.swing", bar(Math.abs(change) / most / 2, 0.5 + Math.min(change, 0) / most / 2));
-  const points = ({ posterior_change: { [propositions[0]]: change } }) =>
-    Math.abs(change) < 1e-15 ? "none" : `${change > 0 ? "+" : ""}${figure(change * 100)} points`;
+  const points = ({ posterior_change: changes }) => {
+    const change = [propositions[0]].flat().reduce((sum, state) => sum + changes[state], 0);
+    if (Math.abs(change) < 1e-15) return "none";
+    return `${change > 0 ? "+" : ""}${figure(change * 100)} points`;
+  };
   const columns = [
     ["Finding", finding],
     [h("span.spread", h("span", `◀ ${second}`), h("span", `${first} ▶`)), swing, "third"],
-    ["Weight", (each) => weightText(outline, each, propositions)],
+    ["Weight", (each) => weightText(each, ratio, [first, second])],
     [`Effect on “${first}”`, points, "number"],
   ];
   return paged(weights, {
@@ -65,17 +106,32 @@ function explanation(outline, found) {
       ),
     );
   }
+  const ratio = found.likelihood_ratio;
   const misfit = `Their conflict score is ${figure(found.conflict_score)}; above 0, they are likelier apart than together. Check them, and the model.`;
   return [
     figures(
       "The findings together",
-      h("p.subject", outline.relabel(found.likelihood_ratio.text)),
+      h("p.subject", outline.relabel(ratio.text)),
+      terms([
+        ["First proposition", inWords(outline, ratio.propositions[0])],
+        ["Second proposition", inWords(outline, ratio.propositions[1])],
+      ]),
       hint(
         "This likelihood ratio is about the findings. It is not the probability of the hypothesis.",
+        ratio.uses_prior &&
+          " The prior has a part in it: it weights the ways in which a proposition can hold.",
       ),
-      found.conflict_score > ROUNDING &&
+      found.conflict_score > 0 &&
         notice("warning", "The findings pull against each other", h("p", misfit)),
     ),
+    Object.keys(found.ratios).length > 2 &&
+      figures(
+        "Each state against all the others",
+        hint(
+          "How many times as likely the findings are if that state holds as if another does. The others are weighted by their priors.",
+        ),
+        ratiosTable(outline, found),
+      ),
     figures(
       "Each finding's weight",
       hint("What each changes, against leaving it alone out."),

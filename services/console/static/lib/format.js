@@ -28,6 +28,13 @@ export function figure(value) {
   return text.replace(/^-/, "−");
 }
 
+/** A ratio of 1 or more, from its log10: it may be too large for a number. */
+export function times(log10) {
+  const [mantissa, carry] = (10 ** (log10 % 1)).toExponential(log10 < 6 ? 2 : 1).split("e");
+  const exponent = Math.floor(log10) + Number(carry);
+  return exponent < 6 ? figure(mantissa * 10 ** exponent) : `${Number(mantissa)} × 10^${exponent}`;
+}
+
 export const count = (number, one, many = `${one}s`) =>
   `${amount(number)} ${number === 1 ? one : many}`;
 
@@ -48,7 +55,8 @@ export function some(texts, most = 5) {
 /** Any value of a model or an event, on one line. */
 export function plain(value) {
   if (value === null) return "none";
-  if (Array.isArray(value)) return value.map(plain).join("; ");
+  if (Array.isArray(value))
+    return value.map((each) => (Array.isArray(each) ? `(${plain(each)})` : plain(each))).join("; ");
   if (typeof value !== "object") return String(value);
   return Object.entries(value)
     .map(([name, each]) => `${name}: ${plain(each)}`)
