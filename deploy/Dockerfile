@@ -12,9 +12,11 @@ RUN /opt/weighbridge/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.11-slim
 COPY --from=build /opt/weighbridge /opt/weighbridge
-RUN useradd --uid 10001 --user-group --no-create-home weighbridge \
+RUN useradd --uid 10001 --user-group --no-create-home --home-dir /var/lib/weighbridge weighbridge \
     && install -d -o weighbridge -g weighbridge -m 700 /var/cache/weighbridge /var/lib/weighbridge
+# libpq looks for certificates in HOME, so it must be readable.
 ENV PATH=/opt/weighbridge/bin:$PATH \
+    HOME=/var/lib/weighbridge \
     NUMBA_CACHE_DIR=/var/cache/weighbridge \
     WEIGHBRIDGE_DATA_DIR=/var/lib/weighbridge \
     WEIGHBRIDGE_HOST=0.0.0.0

@@ -16,6 +16,7 @@ x-weighbridge: &weighbridge
   # Any other setting goes in this file too.
   env_file: [.env]
   environment:
+    HOME: /var/lib/weighbridge # libpq looks for certificates here.
     WEIGHBRIDGE_DATABASE_URL: postgresql://weighbridge:${POSTGRES_PASSWORD:?set it in .env}@postgres/weighbridge
     WEIGHBRIDGE_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis
     WEIGHBRIDGE_PUBLIC_URL: ${WEIGHBRIDGE_PUBLIC_URL:?set it in .env}

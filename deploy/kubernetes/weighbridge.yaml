@@ -7,6 +7,7 @@ items:
     kind: ConfigMap
     metadata: {name: weighbridge}
     data:
+      HOME: /var/lib/weighbridge # libpq looks for certificates here.
       WEIGHBRIDGE_PUBLIC_URL: https://weighbridge.example.org
 
   - apiVersion: apps/v1

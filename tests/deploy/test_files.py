@@ -64,6 +64,17 @@ def test_the_image_copies_what_the_package_needs_and_ends_as_the_pods_user():
     assert int(user) == PODS[0]["securityContext"]["runAsUser"] != 0
 
 
+def test_every_process_has_a_home_that_is_its_own_and_outside_what_the_sandbox_hides():
+    unit = (DEPLOY / "systemd/weighbridge-.service.d/common.conf").read_text()
+    image = (DEPLOY / "Dockerfile").read_text()
+    [home] = {f"/var/lib/{name}" for name in re.findall(r"^StateDirectory=(.*)", unit, re.M)}
+    assert re.search(rf"install -d -o weighbridge .*{home}\b", image)
+    assert [re.findall(r"\bHOME=(\S+)", text) for text in (unit, image)] == [[home], [home]]
+    ours = [each for each in COMPOSE["services"].values() if each["image"] == "weighbridge"]
+    [shared] = [each["data"] for each in KUBERNETES if each["kind"] == "ConfigMap"]
+    assert {each["HOME"] for each in (shared, *(one["environment"] for one in ours))} == {home}
+
+
 def test_a_process_will_not_start_on_a_database_that_it_would_throw_away():
     done = subprocess.run([WEIGHBRIDGE, "api"], capture_output=True, text=True)
     assert (done.returncode, "need WEIGHBRIDGE_DATABASE_URL" in done.stderr) == (2, True)
