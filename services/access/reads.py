@@ -13,12 +13,10 @@ from services.logs import request_id
 from services.storage.clock import timestamp
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
-from services.storage.prepared import Prepared
 from services.storage.tables import cases, reads
 
 # A client that polls would otherwise write a row for each poll.
 REPEATS_IGNORED_FOR = 600
-_INSERT = Prepared(insert(reads).inline())
 Shown = tuple[str, int | None]
 
 
@@ -37,7 +35,7 @@ class ReadLog:
         entry = {**who, "what": what, "read_at": timestamp(), "request_id": request_id.get()}
         rows = [{**entry, "case_name": case, "version": version} for case, version in new]
         if len(rows) == 1:
-            self._database.note(_INSERT, rows[0])
+            self._database.note(reads, rows[0])
         else:  # For a listing, one wait for the disk costs less than a commit for each row.
             with self._database.write() as connection:
                 connection.execute(insert(reads), rows)

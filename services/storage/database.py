@@ -1,8 +1,13 @@
-"""Connections and transactions, alike on SQLite and PostgreSQL."""
+"""Connections and transactions, alike on SQLite and PostgreSQL.
+
+Behind a pooler, each transaction may get another of PostgreSQL's sessions, as its last user left
+it. So a transaction states what it needs, and sets nothing that outlasts it.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from random import uniform
 from typing import Any
@@ -15,8 +20,10 @@ from sqlalchemy import (
     Table,
     create_engine,
     event,
+    func,
     make_url,
     text,
+    true,
 )
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import (
@@ -42,18 +49,16 @@ UPSERTS: dict[str, Callable[[Table], postgresql.Insert | sqlite.Insert]] = {
     "postgresql": postgresql.insert,
     "sqlite": sqlite.insert,
 }
-_BEGIN = Prepared(text("BEGIN IMMEDIATE"))
-# A server that vanishes without closing its connections is noticed within about 15 s.
-_NETWORK = {
-    **{"connect_timeout": 5, "tcp_user_timeout": 15_000},
-    **{"keepalives_idle": 5, "keepalives_interval": 2, "keepalives_count": 5},
+# One round trip. Any value but `off` waits for the disk, and is the operator's choice; it is set
+# all the same, so that reloading the server's settings cannot change it before the commit.
+_BEGIN_ON_POSTGRESQL = """BEGIN ISOLATION LEVEL READ COMMITTED; SELECT set_config(
+    'synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), true
+)"""
+_BEGIN = {
+    "postgresql": Prepared(text(_BEGIN_ON_POSTGRESQL)),
+    "sqlite": Prepared(text("BEGIN IMMEDIATE")),
 }
 _TRUSTED_FOR = 0.25
-# Any other value is as strong or stronger, and is the operator's choice.
-_NEVER_UNSYNCED = (
-    "SELECT set_config('synchronous_commit', 'on', false)"
-    " WHERE current_setting('synchronous_commit') = 'off'"
-)
 
 
 def cause_of(outage: Exception) -> str:
@@ -85,16 +90,16 @@ class Database:
         if self.is_sqlite:
             # SQLite gives its log files the mode of this one.
             Path(str(url.database)).touch(mode=0o600)
-        self._reader = self._engine(url, lock_wait=LOCK_WAIT, isolation_level="AUTOCOMMIT")
+        self._reader = self._engine(url, lock_wait=LOCK_WAIT)
         self._writer = self._engine(url, lock_wait=0)
-        self._hasty_writer = self._engine(
-            url, lock_wait=0, synced=False, isolation_level="AUTOCOMMIT"
-        )
+        self._hasty_writer = self._engine(url, lock_wait=0, synced=False)
 
-    def _engine(self, url: URL, *, lock_wait: float, synced: bool = True, **options: Any) -> Engine:
+    def _engine(self, url: URL, *, lock_wait: float, synced: bool = True) -> Engine:
         engine = create_engine(
             url,
-            connect_args={"timeout": LOCK_WAIT} if self.is_sqlite else _NETWORK,
+            # The driver begins no transaction of its own; `write` and `frozen` do.
+            isolation_level="AUTOCOMMIT",
+            connect_args={"timeout": LOCK_WAIT} if self.is_sqlite else {},
             json_serializer=lambda value: orjson.dumps(value).decode(),
             json_deserializer=orjson.loads,
             # Case content must not reach the logs through an error message.
@@ -103,24 +108,14 @@ class Database:
             pool_size=1 if self.is_sqlite and not lock_wait else 6,
             max_overflow=0,
             pool_use_lifo=True,
-            **options,
         )
-        # Each is stated, so that no default of a server or a build can weaken it.
-        settings = [_NEVER_UNSYNCED if synced else "SET synchronous_commit = off"]
         if self.is_sqlite:
-            pragmas = ("journal_mode=WAL", f"synchronous={'FULL' if synced else 'NORMAL'}")
-            more = ("foreign_keys=ON", "secure_delete=ON", f"busy_timeout={lock_wait * 1000:.0f}")
-            settings = [f"PRAGMA {pragma}" for pragma in (*pragmas, *more)]
+            _set_pragmas(engine, lock_wait, synced)
+        else:
+            # psycopg cooperates with gevent only if it is imported after the patching.
+            from services.storage.connecting import connect
 
-        @event.listens_for(engine, "connect")
-        def configure(connection: Any, _: object) -> None:
-            if self.is_sqlite:
-                connection.isolation_level = None
-            for setting in settings:
-                connection.execute(setting)
-            connection.commit()
-
-        if not self.is_sqlite:
+            event.listen(engine, "do_connect", lambda _, __, ___, options: connect(options))
             _check_idle_connections(engine)
         return engine
 
@@ -132,14 +127,13 @@ class Database:
     def write(self) -> Iterator[Connection]:
         """One transaction, durable once the block ends."""
         with self._writer.begin() as connection:
-            if self.is_sqlite:
-                _when_unlocked(lambda: _BEGIN(connection, {}))
+            _when_unlocked(lambda: _BEGIN[connection.dialect.name](connection, {}))
             yield connection
 
-    def note(self, statement: Prepared, values: Mapping[str, Any]) -> None:
-        """Commit without waiting for the disk, so that only a crash of the machine can lose it."""
+    def note(self, table: Table, row: Mapping[str, Any]) -> None:
+        """Insert without waiting for the disk, so that only a crash of the machine can lose it."""
         with self._hasty_writer.connect() as connection:
-            _when_unlocked(lambda: statement(connection, values))
+            _when_unlocked(lambda: _hasty_insert(table, self.is_sqlite)(connection, row))
 
     @contextmanager
     def frozen(self) -> Iterator[Connection]:
@@ -169,6 +163,25 @@ class Database:
     def close(self) -> None:
         for engine in (self._reader, self._writer, self._hasty_writer):
             engine.dispose()
+
+
+@cache
+def _hasty_insert(table: Table, is_sqlite: bool) -> Prepared:
+    statement = table.insert().inline()
+    # The statement is its own transaction, so the setting costs no round trip and ends with it.
+    unsynced = func.set_config("synchronous_commit", "off", true())
+    return Prepared(statement if is_sqlite else statement.returning(unsynced))
+
+
+def _set_pragmas(engine: Engine, lock_wait: float, synced: bool) -> None:
+    """Each is stated, so that no default of a build can weaken it."""
+    pragmas = ("journal_mode=WAL", f"synchronous={'FULL' if synced else 'NORMAL'}")
+    more = ("foreign_keys=ON", "secure_delete=ON", f"busy_timeout={lock_wait * 1000:.0f}")
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        for pragma in (*pragmas, *more):
+            connection.execute(f"PRAGMA {pragma}")
 
 
 def _check_idle_connections(engine: Engine) -> None:

@@ -1,4 +1,4 @@
-"""PostgreSQL and Redis of our own, each on a private unix socket."""
+"""PostgreSQL, PgBouncer and Redis of our own, each on a private unix socket."""
 
 import os
 import pwd
@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 from redis import RedisError
 
 from services.storage.cache import connect
@@ -23,7 +24,8 @@ class Postgres:
     def __init__(self, directory, *, durable):
         found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
         self._bin = Path(require(found[-1], "PostgreSQL")).parent
-        self._directory, self._durable, self.process = directory, durable, None
+        self.directory, self._durable, self.process = directory, durable, None
+        self.port, self._settings = 5432, ["--listen_addresses="]
         self.as_owner = {}
         if os.geteuid() == 0:  # PostgreSQL will not run as root.
             nobody = pwd.getpwnam("nobody")
@@ -36,19 +38,30 @@ class Postgres:
         quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
         program = self._bin / command[0]
         return subprocess.Popen(
-            [program, *command[1:]], cwd=self._directory, **quiet, **self.as_owner
+            [program, *command[1:]], cwd=self.directory, **quiet, **self.as_owner
         )
 
     def url(self, name="postgres"):
-        return f"postgresql://weighbridge@/{name}?host={self._directory}"
+        return f"postgresql://weighbridge@/{name}?host={self.directory}&port={self.port}"
+
+    def listen_on_loopback(self, certificate):
+        """Call this before `start`. TLS is offered, and clear text accepted too."""
+        key = self.directory / "server.pem"
+        certificate.private_key_and_cert_chain_pem.write_to_path(key)
+        key.chmod(0o600)
+        os.chown(key, self.as_owner.get("user", -1), -1)
+        self.port = free_port()
+        self._settings = ["--listen_addresses=127.0.0.1", f"--port={self.port}"]
+        files = f"ssl_cert_file = '{key}'\nssl_key_file = '{key}'"
+        with (self.directory / "data/postgresql.conf").open("a") as settings:
+            settings.write(f"ssl = on\n{files}\n")
 
     def start(self):
         def answers():
             if self.process is None or self.process.poll() is not None:
-                settings = ("--listen_addresses=", f"--fsync={self._durable}")
-                self.process = self._run("postgres", "-D", "data", "-k", self._directory, *settings)
-            with suppress(psycopg.OperationalError), psycopg.connect(self.url()):
-                return True
+                settings = (*self._settings, f"--fsync={self._durable}")
+                self.process = self._run("postgres", "-D", "data", "-k", self.directory, *settings)
+            return _answers(self.url())
 
         eventually(answers)
 
@@ -58,11 +71,11 @@ class Postgres:
     @contextmanager
     def new_database(self):
         name = f"test_{secrets.token_hex(6)}"
-        self._execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name}")
         yield self.url(name)
-        self._execute(f"DROP DATABASE {name} WITH (FORCE)")
+        self.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
-    def _execute(self, statement):
+    def execute(self, statement):
         with psycopg.connect(self.url(), autocommit=True) as connection:
             connection.execute(statement)
 
@@ -107,16 +120,47 @@ def kill_family(process):
 
 
 @contextmanager
-def postgres_server(*, durable=False):
+def postgres_server(*, durable=False, certificate=None):
     # A socket's path must be short, and another user must be able to reach it.
     with tempfile.TemporaryDirectory(dir="/tmp") as directory:
         server = Postgres(Path(directory), durable=durable)
+        if certificate:
+            server.listen_on_loopback(certificate)
         server.start()
         try:
             yield server
         finally:
             server.process.send_signal(signal.SIGQUIT)
             server.process.wait()
+
+
+@contextmanager
+def pgbouncer(postgres, url, *, pool_size):
+    """The URL of the same database through PgBouncer, in transaction mode."""
+    found = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+    program, name = require(found, "PgBouncer"), conninfo_to_dict(url)["dbname"]
+    with tempfile.TemporaryDirectory(dir="/tmp") as directory:
+        os.chown(directory, postgres.as_owner.get("user", -1), -1)
+        settings = Path(directory, "pgbouncer.ini")
+        settings.write_text(
+            f"[databases]\n{name} = host={postgres.directory} user=weighbridge\n"
+            f"[pgbouncer]\nunix_socket_dir = {directory}\nauth_type = any\n"
+            f"pool_mode = transaction\ndefault_pool_size = {pool_size}\n"
+            "server_round_robin = 1\nquery_wait_timeout = 20\n"
+        )
+        settings.chmod(0o644)
+        pooled = f"postgresql://weighbridge@/{name}?host={directory}&port=6432"
+        process = subprocess.Popen([program, "--quiet", settings], **postgres.as_owner)
+        try:
+            eventually(lambda: _answers(pooled))
+            yield pooled
+        finally:
+            kill_family(process)
+
+
+def _answers(url):
+    with suppress(psycopg.OperationalError), psycopg.connect(url):
+        return True
 
 
 @contextmanager

@@ -7,12 +7,14 @@ from contextlib import closing
 
 import psycopg
 import pytest
+from sqlalchemy.exc import IntegrityError
 
 from services.errors import InputError
 from services.settings import Settings
 from services.storage import database as database_module
 from services.storage.data_directory import make_private
 from services.storage.queue import ASSESS, Waker, create_celery
+from services.storage.tables import feeds
 
 
 def test_a_wake_up_returns_while_redis_is_still_hanging():
@@ -92,3 +94,15 @@ def test_a_restart_or_a_failover_costs_at_most_a_503(admin, service, postgres_ur
     assert admin.record("E1", "true")["version"] == admin.assessment()["version"]
     with service.database.write() as connection:
         assert connection.exec_driver_sql("SHOW synchronous_commit").scalar() == "on"
+
+
+@pytest.mark.parametrize("store", ["sqlite", "postgresql"])
+def test_a_write_that_fails_half_way_leaves_nothing(service):
+    def write_twice():
+        with service.database.write() as connection:
+            for _ in range(2):
+                connection.execute(feeds.insert(), {"agency": "north", "position": 1})
+
+    with pytest.raises(IntegrityError):
+        write_twice()
+    assert service.rows()["feeds"] == 0
