@@ -8,9 +8,14 @@ from schemas.events import ThresholdSchema
 from schemas.fields import Keyed, Strict, Weights, choice, moment
 from services.vocabulary import CHANGE_TYPES
 
+ALWAYS_SENT = "`case.erased` is sent whether or not it is named."
+
 
 class ChangeDataSchema(Schema):
-    """An ids-only payload has just `case`, `version`, `previous_version` and `head`."""
+    """An ids-only payload has just `case`, `version`, `previous_version` and `head`.
+
+    `case.erased` has just `case`.
+    """
 
     case = fields.String()
     version = fields.Integer()
@@ -53,7 +58,9 @@ class FeedQuerySchema(Strict):
         metadata={"description": "A cursor, or `latest` to skip the past. Default: the start."},
     )
     limit = fields.Integer(load_default=100, validate=validate.Range(1, 1_000))
-    types = DelimitedList(choice(*CHANGE_TYPES), load_default=list)
+    types = DelimitedList(
+        choice(*CHANGE_TYPES), load_default=list, metadata={"description": ALWAYS_SENT}
+    )
 
 
 class FeedSchema(Schema):

@@ -46,7 +46,8 @@ class RetentionSchema(RetentionPeriodSchema):
     set_by = fields.String(required=True, allow_none=True)
     starts_at = moment(allow_none=True)
     cases_due = fields.Integer(
-        required=True, metadata={"description": "How many it will erase when it starts, or now."}
+        required=True,
+        metadata={"description": "How many that you may see it will erase when it starts, or now."},
     )
 
 

@@ -1,7 +1,10 @@
 """Subscriptions and their deliveries."""
 
+from typing import Any
+
 from marshmallow import Schema, fields, validate
 
+from schemas.changes import ALWAYS_SENT
 from schemas.events import Moment
 from schemas.fields import Count, Flag, Slug, Sparse, Text, choice, moment
 from services.vocabulary import CHANGE_TYPES
@@ -9,8 +12,13 @@ from services.vocabulary import CHANGE_TYPES
 _PAYLOADS = ("full", "ids")
 
 
-def _types(**options: list[str]) -> fields.List[str]:
-    return fields.List(choice(*CHANGE_TYPES), validate=validate.Length(1, 20), **options)  # type: ignore[arg-type]
+def _types(**options: Any) -> fields.List[str]:
+    return fields.List(
+        choice(*CHANGE_TYPES),
+        validate=validate.Length(1, 20),
+        metadata={"description": ALWAYS_SENT},
+        **options,
+    )
 
 
 class NewSubscriptionSchema(Sparse):

@@ -8,12 +8,12 @@ from cachetools import TTLCache
 from sqlalchemy import and_, insert, select
 
 from services.access.roles import Caller
-from services.access.visibility import visible_to
+from services.access.visibility import tombstone_visible_to, visible_to
 from services.logs import request_id
 from services.storage.clock import timestamp
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
-from services.storage.tables import cases, reads
+from services.storage.tables import cases, reads, tombstones
 
 # A client that polls would otherwise write a row for each poll.
 REPEATS_IGNORED_FOR = 600
@@ -51,10 +51,13 @@ def listing(
     **paging: Any,
 ) -> Page:
     same_case = and_(cases.c.agency == reads.c.agency, cases.c.name == reads.c.case_name)
+    erased = and_(tombstones.c.agency == reads.c.agency, tombstones.c.name == reads.c.case_name)
     query = (
         select(reads)
         .outerjoin(cases, same_case)
-        .where(reads.c.agency == caller.agency, visible_to(caller.principal))
+        .outerjoin(tombstones, erased)
+        .where(reads.c.agency == caller.agency)
+        .where(visible_to(caller.principal), tombstone_visible_to(caller.principal))
     )
     if case:
         query = query.where(reads.c.case_name == case)

@@ -71,7 +71,7 @@ def erase_case(data: dict[str, Any], case: str) -> Response:
 @blueprint.response(200, page_of(TombstoneSchema))
 def list_erasures(query: dict[str, Any]) -> Response:
     """List the tombstones, oldest first."""
-    page = erasing.listing(runtime().database, caller().agency, **query)
+    page = erasing.listing(runtime().database, caller(), **query)
     return answers.listing(page, erasing.describe)
 
 
@@ -80,7 +80,7 @@ def list_erasures(query: dict[str, Any]) -> Response:
 @blueprint.response(200, RetentionSchema)
 def get_retention() -> Response:
     """Get the retention period, and how many cases it is about to erase."""
-    return answers.json(policies.describe(runtime().database, caller().agency))
+    return answers.json(policies.describe(runtime().database, caller()))
 
 
 @blueprint.route("/retention", methods=["PUT"])
@@ -90,7 +90,7 @@ def get_retention() -> Response:
 def set_retention(data: dict[str, Any]) -> Response:
     """Set the retention period. It starts after seven days; null ends it at once."""
     policies.set_period(runtime().database, caller(), **data)
-    return answers.json(policies.describe(runtime().database, caller().agency))
+    return answers.json(policies.describe(runtime().database, caller()))
 
 
 @blueprint.route("/reads")

@@ -4,6 +4,7 @@ from collections.abc import Generator
 from contextlib import suppress
 from typing import Any
 
+import orjson
 from flask import Response, request, stream_with_context, url_for
 from werkzeug.exceptions import Unauthorized
 
@@ -17,9 +18,9 @@ from services.api.context import caller, news, note_read, runtime, shares
 from services.api.parsing import Blueprint
 from services.api.waiting import PREFER, wait_for, wait_up_to
 from services.cases import published
-from services.errors import ClashError, InputError, UnavailableError, within
+from services.errors import ClashError, GoneError, InputError, UnavailableError, within
 from services.notifications import feed
-from services.notifications.changes import UPDATED, cloud_event
+from services.notifications.changes import ERASED, UPDATED, cloud_event
 from services.storage.database import OUTAGES
 
 blueprint = Blueprint("streams", __name__, url_prefix="/v1", description=__doc__)
@@ -74,12 +75,15 @@ def _follow(case: str, last: int) -> Generator[bytes]:
     with shares().waiting(caller().agency), ends:
         yield b""
         yield b"retry: 2000\n\n"
-        while not news().is_closed:
-            yield from wait_up_to(HEARTBEAT, topic, look, again=True) or [b": still here\n\n"]
+        try:
+            while not news().is_closed:
+                yield from wait_up_to(HEARTBEAT, topic, look, again=True) or [b": still here\n\n"]
+        except GoneError:
+            yield _event(orjson.dumps({"case": case}), ERASED)
 
 
-def _event(document: bytes) -> bytes:
-    return b"event: %s\ndata: %s\n\n" % (UPDATED.encode(), document)
+def _event(document: bytes, kind: str = UPDATED) -> bytes:
+    return b"event: %s\ndata: %s\n\n" % (kind.encode(), document)
 
 
 @blueprint.route("/changes")
@@ -98,7 +102,8 @@ def get_changes(query: dict[str, Any]) -> Response:
         return rows or None
 
     items = [cloud_event(row) for row in wait_for(feed.topic(agency), look) or ()]
-    note_read("changes", *((item["subject"], item["data"]["version"]) for item in items))
+    shown = (item["data"] for item in items if item["type"] != ERASED)
+    note_read("changes", *((data["case"], data["version"]) for data in shown))
     arguments: dict[str, Any] = {**request.args, "after": cursor}
     return answers.json(
         {"items": items, "cursor": str(cursor), "next": url_for(".get_changes", **arguments)}

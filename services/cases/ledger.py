@@ -56,8 +56,7 @@ def open_case(runtime: Runtime, caller: Caller, name: str, data: Mapping[str, An
             assert receipt is not None
             return receipt
         # Looked for after the insert, which waits for an erasure that is under way.
-        if find_tombstone(connection, agency, name):
-            raise ClashError(f"Case {quoted(name)} was erased. Its id cannot be used again.", "id")
+        _refuse_if_erased(connection, caller, name)
         _STORE(connection, {"case_id": case_id, **event._asdict(), **link})
         _set_readers(connection, case_id, state)
         task = backlog.task_for(connection, agency)
@@ -174,8 +173,21 @@ def _already_open(
     first = select(events, visible_to(caller.principal).label("visible")).join(cases)
     named = (cases.c.agency == caller.agency, cases.c.name == name, events.c.version == 1)
     opening = connection.execute(first.where(*named)).first()
-    if opening and not (opening.visible and opening.data == data):
-        raise ClashError(
-            f"The id {quoted(name)} is taken. To change that case, send `case.updated`.", "id"
-        )
-    return Receipt(1, opening.hash) if opening else None
+    if opening is None:
+        _refuse_if_erased(connection, caller, name)
+        return None
+    if not (opening.visible and opening.data == data):
+        raise _taken(name)
+    return Receipt(1, opening.hash)
+
+
+def _refuse_if_erased(connection: Connection, caller: Caller, name: str) -> None:
+    if tombstone := find_tombstone(connection, caller.agency, name, caller.principal):
+        erased = ClashError(f"Case {quoted(name)} was erased. Its id cannot be used again.", "id")
+        raise erased if tombstone.visible else _taken(name)
+
+
+def _taken(name: str) -> ClashError:
+    return ClashError(
+        f"The id {quoted(name)} is taken. To change that case, send `case.updated`.", "id"
+    )

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, select
 
 from services.access.roles import Caller
-from services.access.visibility import visible_to
+from services.access.visibility import tombstone_visible_to, visible_to
 from services.cases.event import Event, Reference
 from services.cases.folding import state_at
 from services.cases.state import SETTINGS
@@ -20,7 +20,9 @@ from services.storage.tables import cases, events, tombstones
 _NAMED = select(cases).filter_by(agency=bindparam("agency"), name=bindparam("name"))
 _LOCKED = Prepared(_NAMED.with_for_update(key_share=True))
 _CASE = Prepared(_NAMED.where(visible_to(bindparam("principal"))))
-_TOMBSTONE = select(tombstones).filter_by(agency=bindparam("agency"), name=bindparam("name"))
+_TOMBSTONE = select(
+    tombstones, tombstone_visible_to(bindparam("principal")).label("visible")
+).filter_by(agency=bindparam("agency"), name=bindparam("name"))
 _BY_ID = Prepared(select(cases).filter_by(id=bindparam("case")))
 _EVENT = Prepared(
     select(events).filter_by(
@@ -37,13 +39,17 @@ def find_case(connection: Connection, caller: Caller, name: str, *, lock: bool =
         row = _CASE.first(connection, wanted)
     if row is not None:
         return row
-    if tombstone := find_tombstone(connection, caller.agency, name):
+    if (tombstone := find_tombstone(connection, **wanted)) and tombstone.visible:
         raise GoneError(f"Case {quoted(name)} was erased at {tombstone.erased_at}.")
     raise NotFoundError(f"There is no case {quoted(name)}.")
 
 
-def find_tombstone(connection: Connection, agency: str, name: str) -> Row | None:
-    return connection.execute(_TOMBSTONE, {"agency": agency, "name": name}).first()
+def find_tombstone(
+    connection: Connection, agency: str, name: str, principal: str | None = None
+) -> Row | None:
+    """Unless it is `visible`, `principal` must be answered as if the case were still restricted."""
+    wanted = {"agency": agency, "principal": principal, "name": name}
+    return connection.execute(_TOMBSTONE, wanted).first()
 
 
 def case_by_id(connection: Connection, case_id: int) -> Row | None:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from services.reasoning.question import Threshold
 from services.vocabulary import CHANGE_TYPES
 
-UPDATED, ADVICE_CHANGED, THRESHOLD_CROSSED, CONFLICT_DETECTED = CHANGE_TYPES
+UPDATED, ADVICE_CHANGED, THRESHOLD_CROSSED, CONFLICT_DETECTED, ERASED = CHANGE_TYPES
 PING = "ping"
 Summary = Mapping[str, Any]
 Change = tuple[str, dict[str, Any]]

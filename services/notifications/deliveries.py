@@ -7,10 +7,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, literal, select
 
 from services.access.roles import Caller
-from services.access.visibility import visible_to
+from services.access.visibility import change_visible_to
 from services.errors import ClashError, NotFoundError, quoted
 from services.notifications.changes import PING
-from services.notifications.feed import DELIVERIES, afresh, new_change
+from services.notifications.feed import DELIVERIES, afresh, new_change, of_types
 from services.runtime import Runtime
 from services.storage.clock import timestamp
 from services.storage.database import Database, Row
@@ -24,7 +24,7 @@ def _shown_to(caller: Caller, subscription: Row) -> Select[Any]:
         select(deliveries, *change)
         .join_from(deliveries, changes)
         .outerjoin(cases)
-        .where(deliveries.c.subscription_id == subscription.id, visible_to(caller.principal))
+        .where(deliveries.c.subscription_id == subscription.id, change_visible_to(caller.principal))
     )
 
 
@@ -74,11 +74,13 @@ def replay_range(
     delivered_too: bool = False,
 ) -> int:
     """This also covers changes from before the subscription was made, or while it was disabled."""
-    chosen = [changes.c.type.in_(subscription.types), changes.c.created_at >= timestamp(since)]
+    chosen = [of_types(subscription.types), changes.c.created_at >= timestamp(since)]
     if until:
         chosen.append(changes.c.created_at < timestamp(until))
     if subscription.case_id:
         chosen.append(changes.c.case_id == subscription.case_id)
+    if subscription.tombstone_id:
+        chosen.append(changes.c.tombstone_id == subscription.tombstone_id)
     return _send_again(runtime, subscription, chosen, delivered_too=delivered_too)
 
 
@@ -95,7 +97,8 @@ def _send_again(
     source = (
         select(literal(subscription.id), changes.c.id, *map(literal, new.values()))
         .outerjoin_from(changes, cases)
-        .where(changes.c.agency == subscription.agency, visible_to(subscription.principal), *chosen)
+        .where(changes.c.agency == subscription.agency, *chosen)
+        .where(change_visible_to(subscription.principal))
     )
     statement = (
         runtime.database.insert(deliveries)

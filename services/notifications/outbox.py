@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, insert, or_, select, update
+from sqlalchemy import Connection, delete, insert, or_, select, update
 
 from services.access.standing import may_read
-from services.access.visibility import visible_to
+from services.access.visibility import change_visible_to
 from services.notifications import retries
+from services.notifications.changes import ERASED
 from services.notifications.subscriptions import disable
 from services.storage.clock import timestamp
 from services.storage.database import Database, Row
@@ -22,6 +23,7 @@ LEASE = 6.0
 AT_ONCE_FOR_ONE_RECEIVER = 8
 # After failing for this long, a receiver that answers again gets its backlog at once.
 OUTAGE = 60.0
+NOT_SENT = "Not sent"  # How an attempt's error begins if no request was made.
 logger = logging.getLogger(__name__)
 
 
@@ -51,7 +53,7 @@ def claim(database: Database, in_flight: Collection[Row], most: int) -> list[Row
             *(changes.c[name] for name in ("public_id", "agency", "type", "created_at", "data")),
             *(owner[name] for name in ("url", "payload", "secret", "old_secrets", "disabled_at")),
             may_read(owner.agency, owner.principal).label("may_read"),
-            visible_to(owner.principal).label("visible"),
+            change_visible_to(owner.principal).label("visible"),
         )
         .join_from(deliveries, subscriptions)
         .join(changes, changes.c.id == delivery.change_id)
@@ -109,6 +111,10 @@ def record(database: Database, finished: Sequence[Attempt]) -> None:
 
 def _record(connection: Connection, subscription: Row, attempt: Attempt) -> None:
     delivery, now = attempt.delivery, time.time()
+    if attempt.error is None and delivery.type == ERASED and subscription.tombstone_id:
+        # It was kept only to be told this.
+        connection.execute(delete(subscriptions).filter_by(id=subscription.id))
+        return
     first_tried_at, due_at = delivery.first_tried_at or attempt.started_at, None
     if attempt.error is None:
         status = "delivered"

@@ -16,7 +16,7 @@ from yarl import URL
 from services import __version__
 from services.notifications import addresses, retries
 from services.notifications.changes import cloud_event
-from services.notifications.outbox import Attempt
+from services.notifications.outbox import NOT_SENT, Attempt
 from services.notifications.subscriptions import signing_secrets
 from services.settings import Settings
 from services.storage.database import Row
@@ -105,7 +105,8 @@ def _reason_not_to_send(delivery: Row) -> dict[str, Any] | None:
         "the subscription is disabled": delivery.disabled_at,
         "its owner has no key or token that may read": not delivery.may_read,
     }
-    return next(({"error": f"Not sent: {why}."} for why, holds in reasons.items() if holds), None)
+    why = next((why for why, holds in reasons.items() if holds), None)
+    return {"error": f"{NOT_SENT}: {why}."} if why else None
 
 
 def _explain(error: Exception) -> str:

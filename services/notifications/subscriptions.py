@@ -9,14 +9,16 @@ from typing import Any
 from sqlalchemy import Connection, Select, delete, func, insert, select, update
 
 from services.access.roles import Caller, Right
-from services.access.visibility import visible_to
+from services.access.visibility import tombstone_visible_to, visible_to
 from services.errors import ClashError, ForbiddenError, NotFoundError, quoted
 from services.notifications.addresses import check_url
+from services.notifications.changes import ERASED
+from services.notifications.feed import GIVEN_UP, afresh
 from services.runtime import Runtime
 from services.storage.clock import timestamp
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
-from services.storage.tables import cases, deliveries, subscriptions
+from services.storage.tables import cases, changes, deliveries, subscriptions, tombstones
 
 # Each one adds a delivery to every assessment's commit.
 MOST_FOR_ONE_SCOPE = 200
@@ -28,8 +30,13 @@ def _new_secret() -> str:
 
 
 def _shown_to(caller: Caller) -> Select[Any]:
-    query = select(subscriptions, cases.c.name.label("case")).outerjoin_from(subscriptions, cases)
-    query = query.where(subscriptions.c.agency == caller.agency, visible_to(caller.principal))
+    query = (
+        select(subscriptions, func.coalesce(cases.c.name, tombstones.c.name).label("case"))
+        .outerjoin_from(subscriptions, cases)
+        .outerjoin(tombstones)
+        .where(subscriptions.c.agency == caller.agency)
+        .where(visible_to(caller.principal), tombstone_visible_to(caller.principal))
+    )
     if caller.may(Right.MANAGE_KEYS):
         return query
     return query.where(subscriptions.c.principal == caller.principal)
@@ -56,7 +63,8 @@ def listing(database: Database, caller: Caller, status: str | None = None, **pag
 
 def create(runtime: Runtime, caller: Caller, case_id: int | None, fields: Mapping[str, Any]) -> Row:
     check_url(fields["url"], runtime.settings.webhook_allow)
-    scope, public_id = {"agency": caller.agency, "case_id": case_id}, f"sub_{secrets.token_hex(12)}"
+    scope = {"agency": caller.agency, "case_id": case_id, "tombstone_id": None}
+    public_id = f"sub_{secrets.token_hex(12)}"
     own = {"public_id": public_id, "principal": caller.principal, "created_at": timestamp()}
     with runtime.database.write() as connection:
         existing = select(func.count()).select_from(subscriptions).filter_by(**scope)
@@ -80,14 +88,23 @@ def change(runtime: Runtime, caller: Caller, public_id: str, fields: dict[str, A
             connection.execute(update(subscriptions).filter_by(id=found.id).values(fields))
         if status == "disabled":
             disable(connection, found.id, f"Disabled by {caller.principal}.")
+        elif status == "active":
+            _resend_erasures(connection, found.id)
     return find(runtime.database, caller, public_id)
+
+
+def _resend_erasures(connection: Connection, subscription_id: int) -> None:
+    """A later assessment makes up for a missed one, but nothing follows an erasure."""
+    failed = update(deliveries).filter_by(subscription_id=subscription_id, status="failed")
+    erasure = select(changes).filter_by(id=deliveries.c.change_id, type=ERASED).exists()
+    connection.execute(failed.where(erasure).values(afresh()))
 
 
 def disable(connection: Connection, subscription_id: int, reason: str) -> None:
     this = update(subscriptions).filter_by(id=subscription_id, disabled_at=None)
     connection.execute(this.values(disabled_at=timestamp(), disabled_reason=reason))
     pending = update(deliveries).filter_by(subscription_id=subscription_id, status="pending")
-    connection.execute(pending.values(status="failed", due_at=None))
+    connection.execute(pending.values(GIVEN_UP))
 
 
 def rotate_secret(database: Database, subscription: Row, overlap: float) -> str:

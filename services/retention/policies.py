@@ -7,7 +7,8 @@ from typing import Any
 from sqlalchemy import Connection, Select, delete, func, select
 
 from services.access.roles import Caller
-from services.retention.erasing import remove
+from services.access.visibility import visible_to
+from services.retention.erasing import announce, remove
 from services.retention.holds import IS_HELD
 from services.runtime import Runtime
 from services.storage.clock import timestamp
@@ -35,12 +36,14 @@ def set_period(database: Database, caller: Caller, closed_days: int | None) -> N
         )
 
 
-def describe(database: Database, agency: str) -> dict[str, Any]:
+def describe(database: Database, caller: Caller) -> dict[str, Any]:
     with database.read() as connection:
-        policy = _policy(connection, agency)
+        policy = _policy(connection, caller.agency)
         if policy is None:
             return {"closed_days": None, "set_by": None, "starts_at": None, "cases_due": 0}
-        due = _expired(policy, max(policy.starts_at, timestamp()))
+        due = _expired(policy, max(policy.starts_at, timestamp())).where(
+            visible_to(caller.principal)
+        )
         count = connection.scalar(select(func.count()).select_from(due.subquery()))
     shown = ("closed_days", "set_by", "starts_at")
     return {**{name: getattr(policy, name) for name in shown}, "cases_due": count}
@@ -59,17 +62,21 @@ def enforce(runtime: Runtime) -> None:
     for policy, case_id in due:
         if time.monotonic() > deadline:
             return
-        with database.write() as connection:
-            this = select(cases).filter_by(id=case_id)
-            case = connection.execute(this.with_for_update(key_share=True)).first()
-            # Until the lock, it could be reopened or held, and the period could be changed.
-            still = _expired(policy, timestamp()).filter_by(id=case_id)
-            if connection.scalar(still) and _policy(connection, policy.agency) == policy:
-                reason = (
-                    f"Closed and unchanged for the retention period of {policy.closed_days} days."
-                )
-                remove(connection, case, policy.set_by, reason)
+        if tombstone := _erase_if_still_due(database, policy, case_id):
+            announce(runtime, tombstone)
         time.sleep(0.002)  # Lets other writers have SQLite's lock.
+
+
+def _erase_if_still_due(database: Database, policy: Row, case_id: int) -> Row | None:
+    with database.write() as connection:
+        this = select(cases).filter_by(id=case_id)
+        case = connection.execute(this.with_for_update(key_share=True)).first()
+        # Until the lock, it could be reopened or held, and the period could be changed.
+        still = _expired(policy, timestamp()).filter_by(id=case_id)
+        if not connection.scalar(still) or _policy(connection, policy.agency) != policy:
+            return None
+        reason = f"Closed and unchanged for the retention period of {policy.closed_days} days."
+        return remove(connection, case, policy.set_by, reason)
 
 
 def _policy(connection: Connection, agency: str) -> Row | None:

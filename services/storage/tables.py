@@ -17,6 +17,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     text,
+    true,
 )
 
 metadata = MetaData(
@@ -180,16 +181,26 @@ retention_policies = Table(
     *_required(Text, "set_by", "starts_at"),
 )
 
-# What is left of an erased case. Its chore is to clear Redis, which `cache_tags` is kept for.
+# What is left of an erased case. Its chore is the purge, which `cache_tags` and `lists` are for.
 tombstones = Table(
     "tombstones",
     metadata,
     Column("id", _ID, primary_key=True),
     *_required(Text, "agency", "name", "head", "erased_at", "erased_by", "reason"),
     *_required(Integer, "version"),
-    *_optional(_JSON, "cache_tags"),
+    Column("restricted", Boolean, nullable=False, server_default=true()),
+    *_optional(_JSON, "cache_tags", "lists"),
     *_chore("tombstones", "agency"),
     UniqueConstraint("agency", "name"),
+)
+
+# Who is told that a restricted case was erased. Only those still `listed` then see its tombstone.
+tombstone_readers = Table(
+    "tombstone_readers",
+    metadata,
+    Column("tombstone_id", ForeignKey("tombstones.id"), primary_key=True),
+    Column("principal", Text, primary_key=True),
+    *_required(Boolean, "listed"),
 )
 
 # The newest token seen from each principal of the identity provider.
@@ -229,13 +240,14 @@ feeds = Table(
     *_required(BigInteger, "position"),
 )
 
-# A ping has no case and no position, so it is in no feed.
+# A ping has no case and no position, so it is in no feed. An erasure has only a tombstone.
 changes = Table(
     "changes",
     metadata,
     Column("id", _ID, primary_key=True),
     *_required(Text, "public_id", "agency", "type", "created_at"),
     Column("case_id", ForeignKey("cases.id")),
+    Column("tombstone_id", ForeignKey("tombstones.id")),
     *_optional(BigInteger, "position"),
     *_required(_JSON, "data"),
     UniqueConstraint("public_id"),
@@ -245,12 +257,14 @@ changes = Table(
     sqlite_autoincrement=True,
 )
 
+# It follows one case, or the tombstone of that case, or with neither the whole agency.
 subscriptions = Table(
     "subscriptions",
     metadata,
     Column("id", _ID, primary_key=True),
     *_required(Text, "public_id", "agency", "principal", "url", "payload", "secret", "created_at"),
     Column("case_id", ForeignKey("cases.id")),
+    Column("tombstone_id", ForeignKey("tombstones.id")),
     *_required(_JSON, "types", "old_secrets"),
     *_optional(Text, "description", "disabled_at", "disabled_reason"),
     *_optional(Double, "failing_since", "paused_until"),

@@ -63,9 +63,9 @@ def test_nothing_of_an_erased_case_is_left_but_its_tombstone(admin, service, sca
     assert admin.get("/v1/erasures").json["items"] == [tombstone | {"complete": True}]
     assert erase(admin) == tombstone | {"complete": True}
     assert admin.assessment("c2") == other
-    assert {change["subject"] for change in admin.changes()} == {"c2"}
+    assert [each["type"] for each in admin.changes() if each["subject"] != "c2"] == ["case.erased"]
     deliveries = admin.get(f"/v1/subscriptions/{scattered}/deliveries").json["items"]
-    assert {each["case"] for each in deliveries} == {"c2"}
+    assert [each["type"] for each in deliveries if each["case"] != "c2"] == ["case.erased"]
     assert admin.get("/v1/reads?case=c1").json["items"]
 
 
@@ -123,12 +123,12 @@ def test_a_delivery_that_is_out_when_its_case_is_erased_does_not_stop_the_courie
     assert service.rows()["attempts"] == 0
 
 
-def test_an_open_stream_ends_when_its_case_is_erased(admin):
+def test_an_open_stream_is_told_and_ends_when_its_case_is_erased(admin):
     with closing(admin.get("/v1/cases/c1/stream", buffered=False)) as stream:
         chunks = iter(stream.response)
         assert b'"version":1' in next(chunks) + next(chunks)
         erase(admin)
-        assert list(chunks) == []
+        assert list(chunks) == [b'event: case.erased\ndata: {"case":"c1"}\n\n']
 
 
 def test_a_case_is_safe_until_its_last_hold_is_released(admin):

@@ -20,12 +20,20 @@ export function health({ status, failing_since, disabled_reason }) {
 
 export const scope = (subscription) =>
   subscription.case ? link(path`#/cases/${subscription.case}`, subscription.case) : "Every case";
-export const kinds = ({ types }) =>
-  types.length === facts.CHANGE_TYPES.length ? "Every change" : types.map(words).join(", ");
+const ALWAYS_SENT = "case.erased";
+const isSent = (name, types) => name === ALWAYS_SENT || types.includes(name);
+export function kinds({ types }) {
+  const sent = facts.CHANGE_TYPES.filter((name) => isSent(name, types));
+  return sent.length === facts.CHANGE_TYPES.length ? "Every change" : sent.map(words).join(", ");
+}
 
 /** The fields of a new subscription, or of one that is being changed. */
 export function subscriptionFields(given = { types: facts.CHANGE_TYPES }) {
-  const type = (name) => checkbox(words(name), name, { checked: given.types.includes(name) });
+  const type = (name) =>
+    checkbox(words(name), name, {
+      checked: isSent(name, given.types),
+      disabled: name === ALWAYS_SENT,
+    });
   return [
     input("Address", "url", {
       type: "url",
@@ -53,14 +61,12 @@ export function subscriptionFields(given = { types: facts.CHANGE_TYPES }) {
 }
 
 export function subscriptionBody(values) {
-  const types = facts.CHANGE_TYPES.filter((name) => values[name]);
-  if (!types.length) throw new Error("Choose at least one kind of change.");
   return {
     url: values.url,
     description: values.description ?? "",
     case: values.case,
     payload: values.payload,
-    types,
+    types: facts.CHANGE_TYPES.filter((name) => values[name]),
   };
 }
 
