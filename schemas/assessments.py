@@ -2,7 +2,7 @@
 
 from marshmallow import INCLUDE, Schema, fields
 
-from schemas.cases import FindingSchema, ReceiptSchema
+from schemas.cases import FindingSchema, ReceiptSchema, no_effect
 from schemas.events import ThresholdSchema
 from schemas.fields import Count, Keyed, Strict, Weights, choice, moment
 
@@ -54,6 +54,7 @@ class AdviceSchema(Schema):
     pair = fields.List(
         fields.String(), metadata={"description": "Two tests that tell only together."}
     )
+    leads_to = fields.String(metadata={"description": "The test that needs this one first."})
     pair_search = choice("complete", "cut-short")
 
 
@@ -68,6 +69,14 @@ class StandingSchema(ThresholdSchema):
     reached = fields.Boolean(required=True)
 
 
+class AttentionSchema(Schema):
+    """Something that a person must settle before the numbers can be trusted."""
+
+    code = fields.String(required=True, metadata={"description": "Tolerate new ones."})
+    text = fields.String(required=True)
+    events = fields.List(fields.String(), required=True)
+
+
 class _Verdict(Schema):
     version = fields.Integer()
     head = fields.String()
@@ -75,6 +84,7 @@ class _Verdict(Schema):
     status = choice("ok", "conflict", "failed", required=True)
     posteriors = Keyed(Weights(), required=True, allow_none=True)
     advice = fields.Nested(AdviceSchema, required=True, allow_none=True)
+    attention = fields.List(fields.Nested(AttentionSchema))
     thresholds = fields.List(fields.Nested(StandingSchema))
     conflict = fields.Nested(ConflictSchema)
 
@@ -124,13 +134,18 @@ class OfCaseSchema(Schema):
 
 
 class AuditSchema(OfCaseSchema):
-    favoured = fields.Dict(required=True)
+    favoured = fields.Dict(
+        required=True, allow_none=True, metadata={"description": "Null in a tie."}
+    )
+    attention = fields.List(fields.Nested(AttentionSchema))
+    tied = fields.List(fields.Dict(), required=True)
     remarks = fields.List(fields.Nested(RemarkSchema), required=True)
     impacts = fields.List(fields.Nested(ImpactSchema), required=True)
     notes = fields.List(fields.String(), required=True)
 
 
 class EventReceiptSchema(ReceiptSchema):
+    no_effect = no_effect()
     assessment = fields.Nested(
         AssessmentSchema, metadata={"description": "With `Prefer: return=representation`."}
     )

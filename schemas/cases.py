@@ -9,6 +9,16 @@ from schemas.problems import ProblemSchema
 STANDINGS = ("ok", "conflict", "failed", "pending")
 
 
+class NoEffectSchema(Schema):
+    field = fields.String(required=True)
+    reason = fields.String(required=True)
+
+
+def no_effect() -> fields.List[NoEffectSchema]:
+    about = {"description": "Each part of the event that was stored, but changes nothing."}
+    return fields.List(fields.Nested(NoEffectSchema), metadata=about)
+
+
 class ReceiptSchema(Schema):
     version = fields.Integer(required=True)
     head = fields.String(required=True, metadata={"description": "The chain's hash at `version`."})
@@ -87,6 +97,7 @@ class BatchItemSchema(Schema):
     status = fields.Integer(required=True, metadata={"description": "202 if it is stored."})
     version = fields.Integer()
     head = fields.String()
+    no_effect = no_effect()
     problem = fields.Nested(ProblemSchema)
 
 

@@ -3,7 +3,7 @@
 from marshmallow import Schema, fields, validate
 from webargs.fields import DelimitedList
 
-from schemas.assessments import AdviceSchema, ConflictSchema, StandingSchema
+from schemas.assessments import AdviceSchema, AttentionSchema, ConflictSchema, StandingSchema
 from schemas.events import ThresholdSchema
 from schemas.fields import Keyed, Strict, Weights, choice, moment
 from services.vocabulary import CHANGE_TYPES
@@ -24,6 +24,7 @@ class ChangeDataSchema(Schema):
     status = choice("ok", "conflict", "failed")
     posteriors = Keyed(Weights(), allow_none=True)
     advice = fields.Nested(AdviceSchema, allow_none=True)
+    attention = fields.List(fields.Nested(AttentionSchema))
     thresholds = fields.List(fields.Nested(StandingSchema))
     conflict = fields.Nested(ConflictSchema)
     error = fields.String()

@@ -31,7 +31,7 @@ from schemas.fields import (
 )
 from schemas.model_files import TestSchema
 from schemas.probabilities import RatesSchema
-from services.vocabulary import CASE_STATUSES, METHODS, TEST_STATUSES
+from services.vocabulary import CASE_STATUSES, METHODS, MOVE_INSTRUCTIONS, TEST_STATUSES
 
 
 class ReferenceSchema(Strict):
@@ -95,6 +95,9 @@ class _Coded(Sparse):
             )
 
 
+_RESTORE = {"description": "It counts even if the result that it corrects has been retracted."}
+
+
 class FindingRecordedSchema(_Coded):
     node = Name()
     state = State()
@@ -108,6 +111,7 @@ class FindingRecordedSchema(_Coded):
     note = Text()
     keep_open = Flag()
     supersedes = Reference()
+    restore = Flag(metadata=_RESTORE)
 
     @validates_schema
     def need_a_test_and_a_result(self, data: dict[str, Any], **_: Any) -> None:
@@ -143,6 +147,7 @@ class SourceReportedSchema(Sparse):
     state = State(required=True)
     note = Text()
     supersedes = Reference()
+    restore = Flag(metadata=_RESTORE)
 
 
 class SourceUpdatedSchema(RatesSchema):
@@ -223,13 +228,20 @@ class MovedFindingSchema(ReferenceSchema):
 class CaseUpdatedSchema(_CaseFields):
     map = fields.List(fields.Nested(MovedFindingSchema))
     retract = fields.List(Reference())
+    rename = Keyed(
+        Name(allow_none=True),
+        metadata={
+            "description": "Each old node's new id. Null lets its status, cost and rates go."
+        },
+    )
+    rename_sources = Keyed(Name(allow_none=True), metadata={"description": "The same for sources."})
 
     @validates_schema
     def need_a_change(self, data: dict[str, Any], **_: Any) -> None:
         if not data:
             raise ValidationError("Give at least one field to change.")
         if "model" not in data and "revision" not in data:
-            for field in data.keys() & {"map", "retract"}:
+            for field in data.keys() & MOVE_INSTRUCTIONS:
                 raise ValidationError("This goes only with `model` or `revision`.", field)
 
 

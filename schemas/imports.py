@@ -19,6 +19,7 @@ class ImportOptionsSchema(Strict):
     format = choice(*RESULT_FORMATS, load_default="csv")
     source = Name(metadata={"description": "The sender, whose mapping is used. Default: you."})
     case = Text(255, metadata={"description": "The id or reference of the case of every row."})
+    by_id = Flag(metadata={"description": "Read every name of a case as its id, not a reference."})
     dry_run = Flag(load_default=False)
     restore = Flag(
         load_default=False, metadata={"description": "Let a row undo its correction or retraction."}
@@ -33,6 +34,7 @@ class ImportedRowSchema(Schema):
     case = fields.String(required=True)
     status = choice("added", "changed", "unchanged", "outdated", required=True)
     event = fields.String(required=True)
+    sender = fields.String(required=True)
     version = fields.Integer(required=True)
     node = fields.String(required=True)
     state = fields.String(required=True, allow_none=True)

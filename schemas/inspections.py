@@ -52,6 +52,7 @@ class CheckSchema(Schema):
     tests = fields.Integer(required=True)
     uninformative = _names("Tests that can never inform the hypothesis.")
     only_with_others = _names("Tests that tell nothing alone.")
+    not_tests = _names("Leaves that are not tests, so that they are never advised.")
     zeros = fields.List(fields.Nested(ZeroSchema), required=True)
     entries = fields.Integer(required=True)
     megabytes = fields.Float(required=True)

@@ -50,7 +50,7 @@ class DeliveryFilterSchema(PagingSchema):
 
 
 class EventFilterSchema(PagingSchema):
-    type = choice("case.opened", *DATA_SCHEMAS)
+    type = choice("case.opened", "case.reassessed", *DATA_SCHEMAS)
     sender = Name()
 
 

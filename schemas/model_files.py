@@ -96,7 +96,7 @@ class IndicatorSchema(_Variable):
 
 
 class ExclusionSchema(_Described):
-    hypotheses = fields.List(Name(), required=True, validate=validate.Length(2, 1_000))
+    hypotheses = fields.List(Name(), required=True, validate=validate.Length(1, 1_000))
     exhaustive = Flag(metadata={"description": "Whether one of them must be true. Default: no."})
 
 

@@ -2,7 +2,7 @@
 
 from marshmallow import Schema, fields
 
-from schemas.assessments import OfCaseSchema
+from schemas.assessments import AdviceSchema, AttentionSchema, OfCaseSchema
 from schemas.events import Result, SettingsSchema, WhatIfSchema
 from schemas.fields import (
     Amount,
@@ -56,6 +56,14 @@ class TriageCaseSchema(SettingsSchema):
 
 class _OfHypothesis(OfCaseSchema):
     hypothesis = fields.String(required=True)
+    hypotheses = fields.List(fields.String(), metadata={"description": "If several are weighed."})
+    attention = fields.List(fields.Nested(AttentionSchema))
+
+
+class _Advised(_OfHypothesis):
+    advice = fields.Nested(
+        AdviceSchema, required=True, metadata={"description": "The live advice, at these limits."}
+    )
 
 
 class SequenceStepSchema(Schema):
@@ -73,7 +81,7 @@ class SequenceSchema(_OfHypothesis):
     stop_after = fields.Integer(required=True, allow_none=True)
 
 
-class PlanSchema(_OfHypothesis):
+class PlanSchema(_Advised):
     expected_gain = fields.Float(required=True)
     expected_cost = fields.Float(required=True)
     optimal = fields.Boolean(required=True)
@@ -93,7 +101,7 @@ class _Chosen(Schema):
     cost = fields.Float(required=True)
 
 
-class BatchSchema(_OfHypothesis, _Chosen):
+class BatchSchema(_Advised, _Chosen):
     turnaround = fields.Float(required=True)
     optimal = fields.Boolean(required=True)
     exact = fields.Boolean(required=True)

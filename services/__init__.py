@@ -1,3 +1,3 @@
 """Weighbridge: which forensic test is worth doing next."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -16,4 +16,11 @@ CHANGE_TYPES = (
 )
 FRAMEWORK_SECTIONS = ("hypotheses", "exclusions", "indicators", "joints")
 FREE_TEXT = ("exhibit", "note", "performed_by", "reason", "reference", "title")
+# The fields that say how to carry a case over, and so mean nothing without a move.
+MOVE_INSTRUCTIONS = ("map", "retract", "rename", "rename_sources")
 QUEUES = ("assessments", "jobs", "long-jobs")
+
+
+def plain(text: str) -> str:
+    """Names that people type match whatever their letter case and spacing."""
+    return " ".join(text.casefold().split())

@@ -81,6 +81,8 @@ class Receiver(BaseHTTPRequestHandler):
             return
         if event["type"] == "assessment.updated":
             keep(event["data"])
+        elif event["type"] == "case.erased":
+            Path(f"{event['data']['case']}.json").unlink(missing_ok=True)
         # Answer only once it is kept: anything but a 2xx is sent again.
         self.send_response(204)
         self.end_headers()

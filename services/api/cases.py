@@ -48,7 +48,7 @@ def open_case(data: dict[str, Any]) -> Response:
     case = data.pop("id")
     receipt = ledger.open_case(runtime(), caller(), case, data)
     return answers.json(
-        {"id": case, **receipt._asdict()}, 201, Location=url_for(".get_case", case=case)
+        {"id": case, **receipt.describe()}, 201, Location=url_for(".get_case", case=case)
     )
 
 

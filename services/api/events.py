@@ -96,7 +96,7 @@ def _receive(case: str | None) -> Response:
     if isinstance(receipt, InputError):
         raise receipt
     location = url_for("assessments.get_assessment", case=case, min_version=receipt.version)
-    answer = receipt._asdict()
+    answer = receipt.describe()
     if preferences().get("return") == "representation" and caller().may(Right.READ):
         # The event is stored, so whatever goes wrong now, the answer is its receipt.
         with suppress(InputError, BusyError, UnavailableError, Unauthorized, *OUTAGES):
@@ -163,4 +163,4 @@ def _item(event: Any, case: str | None, outcome: ledger.Receipt | InputError) ->
     if isinstance(outcome, InputError):
         problem = problems.describe(outcome)
         return {**item, "status": problem["status"], "problem": problem}
-    return {**item, "status": 202, **outcome._asdict()}
+    return {**item, "status": 202, **outcome.describe()}

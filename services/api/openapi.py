@@ -33,6 +33,7 @@ def _webhooks() -> dict[str, Any]:
         "advice.changed": "The advised action or test is not what it was.",
         "threshold.crossed": "A probability has crossed one of the case's thresholds, either way.",
         "conflict.detected": "The findings conflict, and did not before, or not on these nodes.",
+        "case.erased": "The case was erased. Delete what you hold of it.",
         "ping": "The subscription's owner asked for a test.",
     }
     headers = {

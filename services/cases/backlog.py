@@ -28,8 +28,14 @@ def task_for(connection: Connection, agency: str) -> str:
 
 
 def is_in_line(case: Row) -> bool:
-    """A message is on its way, and the worker that gets it sees to later events too."""
-    return case.due_at is not None and case.attempts == 0 and case.failed_version < case.version
+    """A worker has it or will get a message, and that worker sees to later events too.
+
+    After a second attempt, an event earns it a fresh start.
+    """
+    is_owed = case.due_at is not None and case.version > max(
+        case.assessed_version, case.failed_version
+    )
+    return bool(is_owed and case.attempts <= 1)
 
 
 def sweep(runtime: Runtime) -> None:

@@ -1,11 +1,19 @@
 """An event as the ledger holds it."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 OPENED, UPDATED = "case.opened", "case.updated"
 RECORDED, RETRACTED, TEST_UPDATED = "finding.recorded", "finding.retracted", "test.updated"
 REPORTED, SOURCE_UPDATED = "source.reported", "source.updated"
+# The service's own event: a new version of it assesses the case again, under corrected rules.
+REASSESSED = "case.reassessed"
+# The id that an import gives a row. Each later version of the row adds `#2`, `#3` and so on.
+_IMPORTED = re.compile(r"(.*:.*:[0-9a-f]{12})(?:#[0-9]+)?")
+
+Author = tuple[str, str]
+Precedence = tuple[str, int]
 
 
 class Reference(NamedTuple):
@@ -32,9 +40,28 @@ class Event(NamedTuple):
     key_id: str
 
     @property
-    def precedence(self) -> tuple[str, int]:
+    def reference(self) -> Reference:
+        return Reference(self.sender, self.id)
+
+    @property
+    def author(self) -> Author:
+        return self.sender, self.principal
+
+    @property
+    def row(self) -> str | None:
+        """If it was imported: the row of a lab's report that it is a version of."""
+        found = _IMPORTED.fullmatch(self.id)
+        return found[1] if found and self.type == RECORDED else None
+
+    @property
+    def time(self) -> str:
+        """Nothing happens after it is reported, whatever a sender's clock says."""
+        return min(self.occurred_at or self.recorded_at, self.recorded_at)
+
+    @property
+    def precedence(self) -> Precedence:
         """The later update wins. What a case was opened with is only where it started."""
-        return ("" if self.type == OPENED else self.occurred_at or self.recorded_at), self.version
+        return ("" if self.type == OPENED else self.time), self.version
 
     def refers_to(self, reference: str | Mapping[str, Any]) -> Reference:
         if isinstance(reference, str):

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from services.access.roles import Caller
+from services import __version__
+from services.access.roles import Caller, Right
 from services.access.visibility import visible_to
 from services.cases import backlog, rules
 from services.cases.chain import seal
-from services.cases.event import OPENED, UPDATED, Event, Reference
+from services.cases.event import OPENED, REASSESSED, UPDATED, Event
 from services.cases.folding import SETTING_EVENTS, state_at
 from services.cases.records import find_case, find_event, find_tombstone
 from services.cases.state import CaseState
@@ -20,6 +21,7 @@ from services.storage.clock import timestamp
 from services.storage.database import Row
 from services.storage.prepared import Prepared
 from services.storage.tables import cases, events, readers
+from services.vocabulary import plain
 
 _ADVANCE = Prepared(update(cases).where(cases.c.id == bindparam("case")))
 _STORE = Prepared(insert(events))
@@ -28,6 +30,22 @@ _STORE = Prepared(insert(events))
 class Receipt(NamedTuple):
     version: int
     head: str
+    no_effect: Sequence[Mapping[str, str]] = ()
+
+    def describe(self) -> dict[str, Any]:
+        return {field: value for field, value in self._asdict().items() if value}
+
+
+class Sealed(NamedTuple):
+    """An event, with the `previous`, `salts` and `hash` that put it in its place in a chain."""
+
+    event: Event
+    link: Mapping[str, Any]
+
+    @property
+    def receipt(self) -> Receipt:
+        event = self.event
+        return Receipt(event.version, self.link["hash"], event.resolved.get("no_effect", ()))
 
 
 def open_case(runtime: Runtime, caller: Caller, name: str, data: Mapping[str, Any]) -> Receipt:
@@ -43,6 +61,7 @@ def open_case(runtime: Runtime, caller: Caller, name: str, data: Mapping[str, An
         statement = database.insert(cases).values(
             agency=agency,
             name=name,
+            plain_name=plain(name),
             created_at=event.recorded_at,
             assessed_version=0,
             failed_version=0,
@@ -92,28 +111,59 @@ def append_to(
     connection: Connection, caller: Caller, case: Row, sent: Mapping[str, Any]
 ) -> Receipt:
     """`case` must be fresh and locked. Nothing is written until the event passes every check."""
-    # Clocks differ between hosts; time within a case must not run backwards.
-    event = _event(caller, case.version + 1, sent, max(timestamp(), case.updated_at))
+    event = next_event(caller, case, sent)
     limits = rules.check_rights(connection, caller, case, event)
-    if earlier := find_event(connection, case, Reference(event.sender, event.id)):
-        return _replay(earlier, event, compare_time="source" not in sent)
+    if earlier := find_event(connection, case, event.reference):
+        return _replay(caller, earlier, event, compare_time="source" not in sent)
+    rules.check_time(event, "time" if "source" in sent else "occurred_at")
 
     summary = {}
     with within("data"):
         if event.type == UPDATED:
-            types = None if rules.is_move(event.data) else SETTING_EVENTS
+            types = None if rules.needs_findings(event.data) else SETTING_EVENTS
             state = state_at(connection, case, case.version, types)
             event = rules.resolve_update(connection, case.agency, state, event)
             summary = _summary(state)
             _set_readers(connection, case.id, state)
         else:
-            event = event._replace(resolved=limits | rules.resolve_result(connection, case, event))
-    link = seal(case.agency, case.name, case.head, event)
-    _STORE(connection, {"case_id": case.id, **event._asdict(), **link})
+            event = rules.resolve_result(connection, caller, case, event._replace(resolved=limits))
+    entry = sealed(case, event)
+    store(connection, case, [entry], **summary)
+    return entry.receipt
+
+
+def reassess(connection: Connection, case_id: int) -> None:
+    """Give a case a new version, for this engine to publish. What was published stays."""
+    locked = select(cases).filter_by(id=case_id).with_for_update(key_share=True)
+    case = connection.execute(locked).first()
+    if case and case.due_at is not None and case.assessed_version == case.version:
+        # Nobody else can have an empty sender, so the id is always free.
+        sent = {"id": f"engine-{__version__}-{case.version}", "source": "", "type": REASSESSED}
+        caller = Caller(case.agency, "weighbridge", "", "")
+        event = next_event(caller, case, {**sent, "data": {"engine": __version__}})
+        store(connection, case, [sealed(case, event)])
+
+
+def next_event(
+    caller: Caller, case: Row, sent: Mapping[str, Any], unstored: Sequence[Sealed] = ()
+) -> Event:
+    # Clocks differ between hosts; time within a case must not run backwards.
+    now = max(timestamp(), unstored[-1].event.recorded_at if unstored else case.updated_at)
+    return _event(caller, case.version + len(unstored) + 1, sent, now)
+
+
+def sealed(case: Row, event: Event, unstored: Sequence[Sealed] = ()) -> Sealed:
+    previous = unstored[-1].link["hash"] if unstored else case.head
+    return Sealed(event, seal(case.agency, case.name, previous, event))
+
+
+def store(connection: Connection, case: Row, entries: Sequence[Sealed], **summary: Any) -> None:
+    """`case` must be fresh and locked, and the entries must follow its head."""
+    for event, link in entries:
+        _STORE(connection, {"case_id": case.id, **event._asdict(), **link})
     # A stream of events must not keep putting off the sweep.
     owed = {} if backlog.is_in_line(case) else soon()
-    _ADVANCE(connection, {"case": case.id, **_position(event, link), **owed, **summary})
-    return Receipt(event.version, link["hash"])
+    _ADVANCE(connection, {"case": case.id, **_position(*entries[-1]), **owed, **summary})
 
 
 def _event(caller: Caller, version: int, sent: Mapping[str, Any], now: str) -> Event:
@@ -150,13 +200,19 @@ def _summary(state: CaseState) -> dict[str, Any]:
     return {
         **{"model": name, "revision": revision, "model_digest": digest},
         **{"title": state.get("title"), "reference": state.get("reference")},
+        "plain_reference": plain(state.get("reference", "")) or None,
         "status": state.get("status", "open"),
         "restricted": bool(state.get("restricted_to")),
     }
 
 
-def _replay(earlier: Row, event: Event, *, compare_time: bool) -> Receipt:
+def _replay(caller: Caller, earlier: Row, event: Event, *, compare_time: bool) -> Receipt:
     """CloudEvents libraries stamp the time anew on each retry, so theirs is not compared."""
+    if earlier.principal != caller.principal and not caller.may(Right.READ):
+        # To say whether it is the same would let a reporter test a guess at another's result.
+        raise ClashError(
+            f"Another principal has sent an event {quoted(event.id)} as this source.", "id"
+        )
     for field in ("type", "data", "performed_by", *["occurred_at"] * compare_time):
         if getattr(earlier, field) != getattr(event, field):
             raise ClashError(
@@ -164,7 +220,7 @@ def _replay(earlier: Row, event: Event, *, compare_time: bool) -> Receipt:
                 f"`{field}`. Send a correction under a new id, with `supersedes`.",
                 "id",
             )
-    return Receipt(earlier.version, earlier.hash)
+    return Receipt(earlier.version, earlier.hash, earlier.resolved.get("no_effect", ()))
 
 
 def _already_open(

@@ -31,6 +31,7 @@ _SUMMARISED = (
     "status",
     "posteriors",
     "advice",
+    "attention",
     "thresholds",
     "conflict",
 )

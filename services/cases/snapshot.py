@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
+from services.cases.attention import Attention, attention_for
 from services.cases.folding import state_at
 from services.cases.records import head_at
 from services.cases.state import CaseState
@@ -25,6 +26,7 @@ class Snapshot(NamedTuple):
     findings: Sequence[Finding]
     replaced: Container[str]
     state: CaseState
+    attention: Sequence[Attention] = ()
 
 
 def take_snapshot(
@@ -41,4 +43,5 @@ def snapshot_of(
     question, supposed = suppose(model.outline, state, what_if)
     replaced = what_if.get("findings", {})
     findings = [each for each in state.findings(model.outline) if each.node not in replaced]
-    return Snapshot(heading, model, question, findings + supposed, replaced, state)
+    attention = attention_for(model.outline, state, replaced)
+    return Snapshot(heading, model, question, findings + supposed, replaced, state, attention)

@@ -2,26 +2,27 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from services.cases.event import (
     OPENED,
-    RECORDED,
-    REPORTED,
     SOURCE_UPDATED,
     TEST_UPDATED,
     UPDATED,
     Event,
+    Precedence,
     Reference,
 )
+from services.cases.register import Data, Register
 from services.errors import quoted
 from services.models.library import Pin
 from services.reasoning.findings import Finding, read_finding
 from services.reasoning.outline import Outline, Test
 from services.reasoning.question import Question, pose
 from services.reasoning.sources import RATE_FIELDS, read_report
+from services.vocabulary import plain
 
 DESCRIPTION = ("title", "reference", "status", "restricted_to")
 SETTINGS = (
@@ -42,155 +43,236 @@ SETTINGS = (
     "verbal_scale",
 )
 _NEVER = ("", 0)
-# The fields of a finding that bear on an assessment.
-_SAYING = ("node", "source", "state", "likelihood", "run", "keep_open")
+# Each old name, and what it becomes. None lets go of what the case holds about it.
+Renames = Mapping[str, str | None]
+
+
+class Field(NamedTuple):
+    """A case's setting, a test's `status` or `cost`, or a source's `rates` (for one node)."""
+
+    name: str
+    node: str | None = None
+    source: str | None = None
+
+
+class Update(NamedTuple):
+    precedence: Precedence
+    value: Any
+    # A move has copied it to its node's new name.
+    has_heir: bool = False
+
+
+def fields_set_by(event: Event) -> dict[Field, Any]:
+    data = {**event.data, **event.resolved}
+    if event.type == SOURCE_UPDATED:
+        rates = {name: data[name] for name in RATE_FIELDS if name in data}
+        return {Field("rates", data.get("indicator"), plain(data["source"])): rates}
+    if event.type == TEST_UPDATED:
+        return {
+            Field(name, data["test"]): data[name] for name in ("status", "cost") if name in data
+        }
+    names = (*DESCRIPTION, *SETTINGS) if event.type in (OPENED, UPDATED) else ()
+    return {Field(name): data[name] for name in names if name in data}
 
 
 class CaseState:
-    """Nothing that its dictionaries hold is changed in place, so a copy need not be deep."""
+    """Nothing that its collections hold is changed in place, so a copy need not be deep."""
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
-        # Each field's winning update: its precedence and its value.
-        self._fields: dict[Any, tuple[tuple[str, int], Any]] = {}
-        self._principals: dict[Reference, str] = {}
-        self.in_force: dict[Reference, dict[str, Any]] = {}
-        self._withdrawn: set[Reference] = set()
-        # Withdrawals that have had no effect yet, and whose they are. None stands for anyone with
-        # the right to withdraw others' findings.
-        self._idle: dict[Reference, frozenset[str | None]] = {}
-        # How many findings in force say each thing, so that repeats cost an assessment nothing.
-        self._said: dict[bytes, int] = {}
+        self.updates: dict[Field, Update] = {}
+        self.register = Register()
+        self._move: Event | None = None
         for event in events:
             self.apply(event)
 
     def __len__(self) -> int:
-        return len(self._principals)
+        return len(self.register)
 
     def copy(self) -> "CaseState":
         twin = CaseState()
-        vars(twin).update({name: part.copy() for name, part in vars(self).items()})
+        twin.updates, twin.register, twin._move = (
+            self.updates.copy(),
+            self.register.copy(),
+            self._move,
+        )
         return twin
 
     def apply(self, event: Event) -> None:
-        this, data = Reference(event.sender, event.id), {**event.data, **event.resolved}
-        self._principals[this] = event.principal
-        for reference in event.withdraws():
-            withdrawer = event.principal if data.pop("own_only", False) else None
-            if reference not in self._withdrawn:
-                self._idle[reference] = self._idle.get(reference, frozenset()) | {withdrawer}
-                self._settle(reference)
-        if event.type in (RECORDED, REPORTED):
-            self.in_force[this] = {**data, "version": event.version}
-            self._count(data, 1)
-            self._settle(this)
-        elif event.type == SOURCE_UPDATED:
-            rates = {field: data[field] for field in RATE_FIELDS if field in data}
-            self._update(("rates", data["source"], data.get("indicator")), rates, event)
-        elif event.type == TEST_UPDATED:
-            for field in data.keys() & {"status", "cost"}:
-                self._update((field, data["test"]), data[field], event)
-        elif event.type in (OPENED, UPDATED):
-            for field in data.keys() & {*DESCRIPTION, *SETTINGS, "pin"}:
-                self._update(field, data[field], event)
-            for mapping in data.get("map", ()):
-                self._map(event.refers_to(mapping), mapping)
+        self.register.apply(event)
+        if "pin" in event.resolved and self._moves(event):
+            self._move = event
+            self._carry(event)
+        for field, value in fields_set_by(event).items():
+            # Who may see a case must never depend on a sender's clock.
+            if field.name == "restricted_to" or event.precedence > self.precedence(field):
+                self.updates[field] = Update(event.precedence, value)
 
-    def _update(self, field: Any, value: Any, event: Event) -> None:
-        if self.would_set(field, event):
-            self._fields[field] = event.precedence, value
+    def _moves(self, event: Event) -> bool:
+        """Version 0.1.0 also stored a pin for a move that it ignored, going by the times as sent.
 
-    def _count(self, finding: Mapping[str, Any], change: int) -> None:
-        saying = orjson.dumps({field: finding[field] for field in _SAYING if field in finding})
-        self._said[saying] = self._said.get(saying, 0) + change
-        if not self._said[saying]:
-            del self._said[saying]
+        Later findings were checked against the model that stayed, so such a move stays ignored.
+        """
+        last = self._move
+        if last is None or last.type == OPENED or "rename" in event.resolved:
+            return True
+        return (event.occurred_at or event.recorded_at) >= (last.occurred_at or last.recorded_at)
 
-    def _settle(self, reference: Reference) -> None:
-        """A finding and its withdrawal may come in either order."""
-        withdrawers = self._idle.get(reference, frozenset())
-        if reference in self.in_force and withdrawers & {None, self._principals[reference]}:
-            self._count(self.in_force.pop(reference), -1)
-            self._withdrawn.add(reference)
-            del self._idle[reference]
+    def would_move(self, event: Event) -> bool:
+        return self._move is None or event.precedence > self._move.precedence
 
-    def _map(self, reference: Reference, mapping: Mapping[str, Any]) -> None:
-        if reference not in self.in_force:  # The same event retracts it, or this fold skips it.
-            return
-        finding = dict(self.in_force[reference])
-        self._count(finding, -1)
-        if "state" in mapping or "likelihood" in mapping:
-            for result in ("state", "likelihood", "inconclusive"):
-                finding.pop(result, None)
-        finding.update({key: mapping[key] for key in mapping if key not in ("event", "sender")})
-        self.in_force[reference] = finding
-        self._count(finding, 1)
+    def _carry(self, move: Event) -> None:
+        """Bring all that the case holds over to the names of its new model."""
+        register, mappings = self.register, self._mappings(move)
+        nodes: Renames = move.resolved.get("rename", self.renamed_by_mapping(move))
+        sources = {plain(old): new for old, new in move.data.get("rename_sources", {}).items()}
 
-    def would_set(self, field: Any, event: Event) -> bool:
-        return event.precedence > self._precedence(field)
+        def renamed(field: Field) -> Field | None:
+            node = field.node and nodes.get(field.node, field.node)
+            source = field.source and sources.get(field.source, field.source)
+            is_dropped = (field.node and not node) or (field.source and not source)
+            return None if is_dropped else Field(field.name, node, source and plain(source))
 
-    def _precedence(self, field: Any) -> tuple[str, int]:
-        return self._fields.get(field, (_NEVER,))[0]
+        carried = [(renamed(field), update) for field, update in self.updates.items()]
+        for reference, mapping in mappings.items():
+            # A report that goes elsewhere than the rest of its node keeps its weight too.
+            report = register.in_force[reference]
+            field = self.rates_for(report) if "source" in report else None
+            if field and field.node and (new := renamed(field)):
+                carried.append(
+                    (new._replace(node=mapping.get("node", new.node)), self.updates[field])
+                )
+        if "rename" not in move.resolved:
+            # Version 0.1.0 did not record whether the old nodes stayed, so they keep theirs too.
+            kept = (each for each in self.updates.items() if each[0].node in nodes)
+            heirs = set(nodes.values())
+            carried += [(f, u._replace(has_heir=True)) for f, u in kept if f.node not in heirs]
+            nodes = {}
+        self.updates = {
+            field: update
+            for field, update in sorted(carried, key=lambda each: each[1].precedence)
+            if field
+        }
+        for field, update in self.updates.items() if nodes else ():
+            if update.value and field == Field(field.name):
+                value = _in_new_names(field.name, update.value, nodes)
+                self.updates[field] = update._replace(value=value)
+        for reference, entry in list(register.entries.items()):
+            names = {
+                "node": nodes.get(entry.data["node"]),
+                "source": sources.get(plain(entry.data.get("source", ""))),
+            }
+            changes = {key: name for key, name in names.items() if name}
+            if changes := changes | mappings.get(reference, {}):
+                register.map(reference, changes)
 
-    def get(self, field: Any, default: Any = None) -> Any:
-        value = self._fields[field][1] if field in self._fields else None
-        return default if value is None else value
+    def _mappings(self, move: Event) -> dict[Reference, dict[str, Any]]:
+        """A finding is left out if the same event retracts it, or if this fold skips findings."""
+        mappings: dict[Reference, dict[str, Any]] = {}
+        for entry in move.data.get("map", ()):
+            if (reference := move.refers_to(entry)) in self.register.in_force:
+                changes = {key: entry[key] for key in entry if key not in ("event", "sender")}
+                mappings[reference] = changes
+        return mappings
+
+    def renamed_by_mapping(self, move: Event) -> dict[str, str]:
+        """Each node whose findings a move maps, all to one other node."""
+        mappings, retracted, targets = self._mappings(move), move.withdraws(), dict[str, set[str]]()
+        for reference, finding in self.register.in_force.items() if mappings else ():
+            if reference not in retracted:
+                target = mappings.get(reference, {}).get("node", finding["node"])
+                targets.setdefault(finding["node"], set()).add(str(target))
+        return {old: min(new) for old, new in targets.items() if len(new) == 1 and old not in new}
+
+    def precedence(self, field: Field) -> Precedence:
+        return self.updates[field].precedence if field in self.updates else _NEVER
+
+    def get(self, field: Field | str, default: Any = None) -> Any:
+        update = self.updates.get(Field(field) if isinstance(field, str) else field)
+        return default if update is None or update.value is None else update.value
 
     @property
     def pin(self) -> Pin:
-        return Pin(**self.get("pin"))
-
-    def is_withdrawn(self, reference: Reference) -> bool:
-        return reference in self._withdrawn
+        assert self._move is not None
+        return Pin(**self._move.resolved["pin"])
 
     @property
     def unmatched(self) -> list[str]:
-        return [reference.id for reference in self._idle if reference not in self._principals]
+        return [each.id for each in self.register.idle if not self.register.has_seen(each)]
 
     def describe_findings(self) -> list[dict[str, Any]]:
-        return [
-            {"event": ref.id, "sender": ref.sender, **data} for ref, data in self.in_force.items()
-        ]
+        in_force = self.register.in_force
+        return [{"event": ref.id, "sender": ref.sender, **data} for ref, data in in_force.items()]
 
-    def finding(self, outline: Outline, data: Mapping[str, Any]) -> Finding:
+    def rates_for(self, report: Data) -> Field | None:
+        """The case's later word wins, whether it is on this indicator or on the whole source."""
+        covering = (
+            Field("rates", node, plain(report["source"])) for node in (report["node"], None)
+        )
+        return max(filter(self.updates.__contains__, covering), key=self.precedence, default=None)
+
+    def finding(self, outline: Outline, data: Data) -> Finding:
         """The finding that a result's or a report's data stands for."""
         node = data["node"]
         if source := data.get("source"):
-            # The case's later word wins, whether it is on this indicator or on the whole source.
-            field = max([("rates", source, node), ("rates", source, None)], key=self._precedence)
-            return read_report(outline, source, node, data["state"], self.get(field))
+            field = self.rates_for(data)
+            return read_report(outline, source, node, data["state"], field and self.get(field))
         result, keep_open = data.get("state", data.get("likelihood")), data.get("keep_open", False)
         return read_finding(outline, node, result, data.get("run"), keep_open=keep_open)
 
     def findings(self, outline: Outline) -> list[Finding]:
         """Each different finding, once."""
-        return [self.finding(outline, orjson.loads(saying)) for saying in self._said]
+        return [self.finding(outline, orjson.loads(saying)) for saying in self.register.said]
 
     def question(self, outline: Outline, changes: Mapping[str, Any] | None = None) -> Question:
         settings = {field: self.get(field) for field in SETTINGS} | dict(changes or {})
-        question = pose(outline, settings)
+        question, register = pose(outline, settings), self.register
         listed_with_cost = {test["id"] for test in settings["tests"] or () if "cost" in test}
-
-        def cost(test: Test) -> float:
-            is_later = self._precedence(("cost", test.id)) > self._precedence("tests")
-            yields = test.id not in listed_with_cost or (
-                is_later and "tests" not in (changes or ())
+        own = [(field, update) for field, update in self.updates.items() if field.node]
+        costs = {
+            field.node: float(update.value)
+            for field, update in own
+            if field.name == "cost"
+            and (
+                field.node not in listed_with_cost
+                or (
+                    update.precedence > self.precedence(Field("tests"))
+                    and "tests" not in (changes or ())
+                )
             )
-            return float(self.get(("cost", test.id), test.cost)) if yields else test.cost
+        }
+
+        def priced(test: Test) -> Test:
+            return test._replace(cost=costs[test.id]) if test.id in costs else test
 
         notes = [
             f"Event {quoted(reference.id)} is "
-            + ("another principal's" if reference in self.in_force else "not a finding")
+            + ("another principal's" if reference in register.entries else "not a finding")
             + ", so withdrawing it changed nothing."
-            for reference in self._idle
-            if reference in self._principals
+            for reference in filter(register.has_seen, register.idle)
         ]
         return replace(
             question,
-            tests=[test._replace(cost=cost(test)) for test in question.tests],
-            statuses={
-                field[1]: value
-                for field, (_, value) in self._fields.items()
-                if isinstance(field, tuple) and field[0] == "status"
-            },
+            tests=list(map(priced, question.tests)),
+            statuses={str(f.node): update.value for f, update in own if f.name == "status"},
             notes=[*question.notes, *notes],
         )
+
+
+def _in_new_names(setting: str, value: Any, nodes: Renames) -> Any:
+    def new(name: str) -> str:
+        return nodes.get(name) or name
+
+    def test(entry: Mapping[str, Any]) -> dict[str, Any]:
+        needs = {"requires": list(map(new, entry["requires"]))} if "requires" in entry else {}
+        return {**entry, "id": new(entry["id"]), **needs}
+
+    match setting:
+        case "hypothesis" | "watch":
+            return new(value) if isinstance(value, str) else list(map(new, value))
+        case "priors" | "propositions":
+            return {new(name): each for name, each in value.items()}
+        case "tests":
+            return list(map(test, value))
+        case "thresholds":
+            return [{**each, "node": new(each["node"])} for each in value]
+    return value

@@ -50,7 +50,8 @@ def _table(report: dict[str, Any]) -> str:
     ]
     if counts["outdated"]:
         lines.append(
-            "Outdated rows were corrected or retracted since, and left out; see --restore."
+            "Outdated rows were left out: a later report, a correction or a retraction stands. "
+            "See --restore."
         )
     if report["ignored_columns"]:
         lines.append(f"Ignored: {listed(report['ignored_columns'], 50)}.")

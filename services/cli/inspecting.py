@@ -42,6 +42,7 @@ def check(*, model: Path, hypotheses: Sequence[str], as_json: bool) -> None:
     for field, title in (
         ("uninformative", "Can never inform the hypothesis"),
         ("only_with_others", "Tell nothing alone"),
+        ("not_tests", "Leaves that are not tests, and so are never advised"),
     ):
         lines += [f"{title}: {listed(found[field], len(found[field]))}."] * bool(found[field])
     for zero in found["zeros"]:

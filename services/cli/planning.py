@@ -14,7 +14,7 @@ from services.cli.arguments import split_propositions
 from services.cli.explaining import explanation_text
 from services.cli.files import print_json, print_notes, progress_bar, read_file
 from services.cli.reason import CONFLICT, read_question
-from services.cli.tables import conflict_text, table, with_cautions
+from services.cli.tables import conflict_text, gain, table, with_cautions
 from services.errors import InputError, quoted
 from services.formats import json_text
 from services.formats.text import decode
@@ -79,7 +79,7 @@ def _sequence_text(setting: Setting, found: Answer) -> str:
         (
             number,
             step["test"],
-            "none" if step["score"] is None else f"{step['score']:.6f}",
+            "none" if step["score"] is None else gain(step["score"]),
             step["result"] or "(not assumed)",
             percents(step["posterior"])[state],
             "stop here" * (number == found["stop_after"]),
@@ -109,13 +109,22 @@ def _tree_text(setting: Setting, found: Answer) -> str:
             "stop" if tree is None else f"{'await' if tree.get('ordered') else 'do'} {tree['test']}"
         )
 
+    if found["tree"] is None:
+        return _nothing(found)
     shown = [
         step(found["tree"]),
-        *islice(lines(found["tree"], "    ") if found["tree"] else (), MOST_LINES_OF_A_TREE + 1),
+        *islice(lines(found["tree"], "    "), MOST_LINES_OF_A_TREE + 1),
     ]
     if len(shown) > MOST_LINES_OF_A_TREE + 1:
         shown[-1] = "    ... (--json has the whole tree)"
     return "\n".join([*shown, "", _verdict(found, "expected_cost")])
+
+
+def _nothing(found: Answer) -> str:
+    advice = found["advice"]
+    if advice["action"] == "test":
+        return f"No test that fits gains anything. The live advice differs: {advice['reason']}"
+    return f"No test: the advice is to {advice['action']}. {advice['reason']}"
 
 
 def _verdict(found: Answer, cost: str) -> str:
@@ -125,7 +134,7 @@ def _verdict(found: Answer, cost: str) -> str:
         else "It is the best found, and may not be the best possible."
     )
     price = f"{cost.replace('_', ' ')} {amount(round(found[cost], 6))}"
-    return f"Expected gain {found['expected_gain']:.6f}; {price}. {quality}"
+    return f"Expected gain {gain(found['expected_gain'])}; {price}. {quality}"
 
 
 def batch(*, budget: float | None, deadline: float | None, size: int | None, **options: Any) -> int:
@@ -133,9 +142,9 @@ def batch(*, budget: float | None, deadline: float | None, size: int | None, **o
         raise InputError("Give --budget, --deadline or --size.")
 
     def show(_: Setting, found: Answer) -> str:
-        return (
-            f"Send together: {', '.join(found['tests']) or 'nothing'}.\n\n{_verdict(found, 'cost')}"
-        )
+        if not found["tests"]:
+            return _nothing(found)
+        return f"Send together: {', '.join(found['tests'])}.\n\n{_verdict(found, 'cost')}"
 
     return _answer(
         lambda setting, progress: batches.best_batch(setting, budget, deadline, size, progress),
@@ -182,7 +191,7 @@ def triage(*, file: Path, capacity: float, tests: Sequence[str], as_json: bool) 
             f"{i['priority']:g}",
             ", ".join(i["tests"]),
             amount(i["cost"]),
-            f"{i['expected_gain']:.6f}",
+            gain(i["expected_gain"]),
         )
         for i in found["items"]
     ]

@@ -18,6 +18,11 @@ def table(rows: Sequence[Sequence[Any]], headers: Sequence[str]) -> str:
     return tabulate(rows, headers, disable_numparse=True)
 
 
+def gain(score: float) -> str:
+    """Near certainty every score is tiny, and six decimals would show them all as 0."""
+    return f"{score:.3g}" if 0 < abs(score) < 1e-5 else f"{score:.6f}"
+
+
 def assessment_table(outline: Outline, assessment: Mapping[str, Any]) -> str:
     if assessment["status"] == "conflict":
         return conflict_text(assessment)
@@ -40,7 +45,7 @@ def assessment_table(outline: Outline, assessment: Mapping[str, Any]) -> str:
         (
             place,
             _title(outline.nodes[entry["test"]]),
-            f"none: {entry['reason']}" if entry["score"] is None else f"{entry['score']:.6f}",
+            f"none: {entry['reason']}" if entry["score"] is None else gain(entry["score"]),
             amount(entry.get("full_cost", entry["cost"])),
             _outcomes(entry["outcomes"], followed),
             *[_remarks(entry)] * has_remarks,
@@ -90,8 +95,9 @@ def posteriors_table(model: Model, posteriors: Mapping[str, dict[str, float]]) -
 
 
 def audit_text(model: Model, audit: Mapping[str, Any]) -> str:
-    favoured = audit["favoured"]
-    chance = percent_in_doubt(favoured["probability"])
+    leading = audit["tied"] or [audit["favoured"]]
+    names = ", ".join(f"{each['hypothesis']}={each['state']}" for each in leading)
+    heading = f"Favoured: none. These tie: {names}" if audit["tied"] else f"Favoured: {names}"
     rows = [
         (
             each["indicator"],
@@ -105,7 +111,7 @@ def audit_text(model: Model, audit: Mapping[str, Any]) -> str:
     ]
     return with_cautions(
         model,
-        f"Favoured: {favoured['hypothesis']}={favoured['state']}, at {chance}.",
+        f"{heading}, at {percent_in_doubt(leading[0]['probability'])}.",
         "\n".join(f"- {remark['text']}" for remark in audit["remarks"]),
         table(rows, ("Indicator", "Hypothesis", "Greatest ratio", "Greatest shift")),
     )

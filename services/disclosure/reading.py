@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ import rfc8785
 
 from schemas.bundles import BundleSchema
 from schemas.fields import load
+from services.cases.attention import SEVERAL_EXHIBITS, Attention
 from services.cases.chain import conceal, entry_hash, free_text_in
 from services.cases.event import OPENED, Event
 from services.cases.snapshot import Snapshot, snapshot_of
@@ -74,20 +76,52 @@ def _check_links(bundle: Mapping[str, Any]) -> None:
             raise BrokenError(f"Version {version} has been altered.")
 
 
+def events_of(bundle: Mapping[str, Any]) -> list[Event]:
+    """A withheld exhibit is left out: the digests of two that are the same would differ."""
+    events = []
+    for stored in bundle["events"]:
+        event = Event(*(stored[field] for field in Event._fields))
+        if "exhibit" in stored["withheld"]:
+            event = event._replace(data={k: v for k, v in event.data.items() if k != "exhibit"})
+        events.append(event)
+    return events
+
+
+def model_of(bundle: Mapping[str, Any], state: CaseState) -> dict[str, Any]:
+    return check_document(bundle["models"][state.pin.digest])
+
+
 def restore(bundle: Mapping[str, Any]) -> Snapshot:
     """The chain must have been checked."""
+    with making_sense():
+        state = CaseState(events_of(bundle))
+        model = replace(build_model(model_of(bundle, state)), revision=state.pin.revision)
+        heading = {field: bundle[field] for field in ("case", "version", "head")}
+        snapshot = snapshot_of(heading, model, state, {})
+        if not any("exhibit" in event["withheld"] for event in bundle["events"]):
+            return snapshot
+        # Only the service could tell these exhibits apart, so its word on them stands.
+        claimed = [Attention(**each) for each in bundle["assessment"].get("attention", ())]
+        return snapshot._replace(
+            attention=[
+                *(each for each in snapshot.attention if each.code != SEVERAL_EXHIBITS),
+                *(each for each in claimed if each.code == SEVERAL_EXHIBITS),
+            ]
+        )
+
+
+@contextmanager
+def making_sense() -> Iterator[None]:
     try:
-        state = CaseState(
-            Event(*(event[field] for field in Event._fields)) for event in bundle["events"]
-        )
-        model = replace(
-            build_model(check_document(bundle["models"][state.pin.digest])),
-            revision=state.pin.revision,
-        )
-        return snapshot_of(
-            {field: bundle[field] for field in ("case", "version", "head")}, model, state, {}
-        )
-    except (InputError, LookupError, TypeError, ValueError, AttributeError) as error:
+        yield
+    except (
+        InputError,
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        AssertionError,
+    ) as error:
         # Anyone can build a chain around nonsense; only a trusted head rules that out.
         raise BrokenError(
             f"Its events and models do not make a case ({type(error).__name__}: {error})."

@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from services import __version__
+from services.cases.attention import with_attention
 from services.cases.event import RECORDED, REPORTED, Event
 from services.cases.snapshot import Snapshot
 from services.reasoning.assessment import Assessor
@@ -42,7 +43,8 @@ def render(
 ) -> bytes:
     """With no bundle, the findings were given by hand, and have no ledger."""
     model, question, findings = snapshot.model, snapshot.question, snapshot.findings
-    assessment, explanation = Assessor(model, question).assess(findings), None
+    assessment = with_attention(Assessor(model, question).assess(findings), snapshot.attention)
+    explanation = None
     if assessment["status"] == "ok":
         explanation = explain(Setting(model, question, findings), propositions, progress=progress)
     page = _PAGES.get_template("report.html").render(
@@ -81,7 +83,7 @@ def _shown(bundle: Mapping[str, Any] | None, text: str | None) -> str | None:
 
 
 def _ledger(snapshot: Snapshot, bundle: Mapping[str, Any]) -> list[dict[str, Any]]:
-    in_force, rows = snapshot.state.in_force, []
+    in_force, rows = snapshot.state.register.in_force, []
     for stored in bundle["events"]:
         event = Event(*(stored[field] for field in Event._fields))
         said = {**event.data, **event.resolved, "performed_by": event.performed_by}
@@ -91,7 +93,11 @@ def _ledger(snapshot: Snapshot, bundle: Mapping[str, Any]) -> list[dict[str, Any
         standing = None
         if event.type in (RECORDED, REPORTED):
             standing = "in force" if (event.sender, event.id) in in_force else "withdrawn"
-        hidden = ("pin", "own_only", "mapping", "priors" if "prior" in said else "")
+        if idle := said.pop("no_effect", None):
+            said["no effect"] = [each["reason"] for each in idle]
+        if not said.get("rename"):
+            said.pop("rename", None)
+        hidden = ("pin", "own_only", "mapping", "imported", "priors" if "prior" in said else "")
         details = {
             field: value
             for field, value in said.items()

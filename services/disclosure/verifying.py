@@ -1,6 +1,7 @@
 """Checks a bundle: its chain, its head, and its result."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from math import isclose, log
 from typing import Any, NamedTuple
 
@@ -10,12 +11,26 @@ import orjson
 from services import __version__
 from services.cases.assessing import assess_snapshot
 from services.cases.snapshot import Snapshot
+from services.disclosure import first_rules
 from services.disclosure.independent import joint_tables
-from services.disclosure.reading import BrokenError, check_chain, restore
+from services.disclosure.reading import (
+    BrokenError,
+    check_chain,
+    events_of,
+    making_sense,
+    model_of,
+    restore,
+)
+from services.errors import quoted
 from services.reasoning.findings import combine
 from services.reasoning.inference import Inference
+from services.reasoning.wording import percents
 
 OK, FAILED, NOT_CHECKED = "ok", "failed", "not checked"
+# Neither is a fault in the bundle: it is what an earlier version rightly gave, under its rules.
+RULE_CHANGED, ADVICE_CHANGED = "rule changed", "advice changed"
+_FIGURES = ("case", "version", "head", "status", "hypothesis", "model", "prior", "posteriors")
+_FIGURES_OF_A_TEST = ("score", "information_gain", "cost", "full_cost", "outcomes")
 TOLERANCE = 1e-9
 # pgmpy multiplies plain floats. Below this chance of the findings it may answer, but wrongly.
 LEAST_LOG_CHANCE = log(1e-250)
@@ -30,7 +45,11 @@ class Check(NamedTuple):
 def verify(bundle: Mapping[str, Any], head: str | None) -> list[Check]:
     try:
         check_chain(bundle, head)
-        snapshot = restore(bundle)
+        snapshot = then = restore(bundle)
+        if bundle["assessment"].get("engine") == first_rules.ENGINE:
+            with making_sense():
+                document = model_of(bundle, snapshot.state)
+                then = first_rules.as_first_read(snapshot, events_of(bundle), document)
     except BrokenError as error:
         return [Check("chain", FAILED, error.message)]
     withheld = sum(len(event["withheld"]) for event in bundle["events"])
@@ -46,27 +65,75 @@ def verify(bundle: Mapping[str, Any], head: str | None) -> list[Check]:
         Check("head", OK, "The chain ends at the head given.")
         if head
         else Check("head", NOT_CHECKED, unvouched),
-        _with_our_engine(snapshot, bundle["assessment"]),
-        _with_pgmpy(snapshot, bundle["assessment"]),
+        _with_our_engine(snapshot, then, bundle["assessment"]),
+        _with_pgmpy(then, bundle["assessment"]),
     ]
 
 
-def _with_our_engine(snapshot: Snapshot, claimed: Mapping[str, Any]) -> Check:
-    """Another version may word or choose its advice differently, but not change the numbers."""
-    ours = orjson.loads(orjson.dumps(assess_snapshot(snapshot, str(claimed.get("origin")))))
-    ours.get("conflict", {}).pop("findings", None)
-    same_engine = claimed.get("engine") == __version__
-    numbers = ("case", "version", "head", "status", "hypothesis", "model", "prior", "posteriors")
-    for field in ours.keys() | claimed.keys() if same_engine else numbers:
-        if not _alike(ours.get(field), claimed.get(field)):
-            return Check("assessment", FAILED, f"Its `{field}` does not follow from the events.")
-    if same_engine:
+def _with_our_engine(snapshot: Snapshot, then: Snapshot, claimed: Mapping[str, Any]) -> Check:
+    """`then` is the case under the rules of the engine that the bundle names."""
+
+    def assessed(each: Snapshot) -> dict[str, Any]:
+        found = orjson.loads(orjson.dumps(assess_snapshot(each, str(claimed.get("origin")))))
+        found.get("conflict", {}).pop("findings", None)
+        return dict(found)
+
+    now, engine = assessed(snapshot), claimed.get("engine")
+    if engine == __version__:
+        wrong = _differences(now, claimed)
+    else:
+        expected = _figures(now if then is snapshot else assessed(then))
+        try:
+            wrong = _differences(expected, _figures(claimed))
+        except (LookupError, TypeError, AttributeError):
+            wrong = ["ranking"]
+    if wrong:
+        is_known = engine in (__version__, first_rules.ENGINE)
+        unknown = f" It names the engine {quoted(engine)}; check it with that." * (not is_known)
+        problem = f"Its `{wrong[0]}` does not follow from the events."
+        return Check("assessment", FAILED, problem + unknown)
+    if engine == __version__:
         return Check("assessment", OK, "All of it follows from the events.")
-    return Check(
-        "assessment",
-        NOT_CHECKED,
-        f"Its posteriors follow, but its advice came from another engine than {__version__}.",
+
+    follow = f"Its numbers follow from the events under the rules of version {quoted(engine)}."
+    if _differences(
+        *({field: each[field] for field in ("status", "posteriors")} for each in (now, claimed))
+    ):
+        return Check(
+            "assessment", RULE_CHANGED, f"{follow} A rule has since been corrected: {_verdict(now)}"
+        )
+    advice, given = now["advice"], claimed.get("advice")
+    if not isinstance(given, dict) or any(advice[k] != given.get(k) for k in ("action", "test")):
+        choice = f"{advice['action']} {advice['test'] or ''}".strip()
+        detail = f"{follow} Version {__version__} would advise otherwise: {choice}."
+        return Check("assessment", ADVICE_CHANGED, f"{detail} {advice['reason']}")
+    return Check("assessment", OK, f"{follow} Version {__version__} gives the same advice.")
+
+
+def _figures(assessment: Mapping[str, Any]) -> dict[str, Any]:
+    """What any version must give alike from the same findings, whatever its order and wording."""
+    figures = {name: assessment.get(name) for name in (*_FIGURES, "forecasts", "thresholds")}
+    return figures | {
+        "ranking": {
+            entry["test"]: [entry.get(name) for name in _FIGURES_OF_A_TEST]
+            for entry in assessment["ranking"] or ()
+        }
+    }
+
+
+def _differences(one: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
+    return [name for name in {**one, **other} if not _alike(one.get(name), other.get(name))]
+
+
+def _verdict(assessment: Mapping[str, Any]) -> str:
+    if assessment["status"] != "ok":
+        return f"version {__version__} finds a conflict. {assessment['advice']['reason']}"
+    chances = (
+        f"P({name}={state}) as {shown}"
+        for name, posterior in assessment["posteriors"].items()
+        for state, shown in percents(posterior).items()
     )
+    return f"version {__version__} gives {', '.join(islice(chances, 8))}."
 
 
 def _alike(one: Any, other: Any) -> bool:
@@ -75,7 +142,7 @@ def _alike(one: Any, other: Any) -> bool:
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(_alike, one, other))
     if isinstance(one, float) and isinstance(other, int | float):
-        return isclose(one, other, rel_tol=TOLERANCE, abs_tol=1e-14)
+        return isclose(one, other, rel_tol=TOLERANCE, abs_tol=1e-13)
     return bool(one == other)
 
 

@@ -1,182 +1,215 @@
-"""Turns a lab's rows into events: all of them, or none."""
+"""Turns a lab's rows into events: all of them, or none.
 
-import hashlib
+Every row is checked before any case is locked, so a dry run or a bad file holds nobody up.
+"""
+
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import count
+from dataclasses import dataclass, field
 from typing import Any
 
-import orjson
-from sqlalchemy import Connection, func, or_, select
+from sqlalchemy import Connection
 
 from schemas.events import NewEventSchema
 from schemas.fields import load
-from services.access.roles import Caller
-from services.access.visibility import visible_to
-from services.cases.event import RECORDED, Reference
+from services.access.roles import Caller, Right
+from services.cases import ledger, rules
+from services.cases.event import RECORDED, Event
 from services.cases.folding import state_at
-from services.cases.ledger import append_to
-from services.cases.records import find_case, find_event
-from services.cases.state import CaseState
-from services.errors import FaultsError, InputError, listed, quoted
+from services.cases.records import find_case, pin_of
+from services.cases.register import Entry, same_result
+from services.errors import MOST_FAULTS, FaultsError, InputError, quoted
 from services.formats.results import Result, Results
-from services.models.codes import plain
-from services.storage.clock import timestamp
+from services.intake.case_names import CaseNames
+from services.intake.row_versions import (
+    OUTDATED,
+    STATUSES,
+    UNCHANGED,
+    Verdict,
+    content,
+    in_the_same_words,
+    judge,
+    row_id,
+)
+from services.models import library
+from services.models.mappings import find_mapping
 from services.storage.database import Row
-from services.storage.tables import cases
 
 _EVENT = NewEventSchema()
-STATUSES = ("added", "changed", "unchanged", "outdated")
 
 
-def import_results(
-    caller: Caller,
-    sender: str,
-    results: Results,
-    options: Mapping[str, Any],
-    changed_cases: set[int],
-    connection: Connection,
-) -> dict[str, Any]:
-    faults, rows, seen = list(results.faults), [], dict[tuple[str, str], Result]()
-    before: dict[str, CaseState] = {}
-    names = _lock_cases(connection, caller, results.rows, options.get("case"))
-    # A dry run does everything but keep it, so that it finds every fault that a real one would.
-    with connection.begin_nested() as attempt:
-        for result in results.rows:
+@dataclass
+class _Pages:
+    """What an import would add to one case, as that case stood."""
+
+    case: Row
+    entries: list[ledger.Sealed] = field(default_factory=list)
+    answers: dict[int, dict[str, Any]] = field(default_factory=dict)
+
+
+class Import:
+    def __init__(
+        self,
+        connection: Connection,
+        caller: Caller,
+        sender: str,
+        results: Results,
+        options: Mapping[str, Any],
+    ) -> None:
+        self.caller, self.sender, self.options, self._results = caller, sender, options, results
+        self.codes = find_mapping(connection, caller.agency, sender)
+        self.changed_cases: list[int] = []
+        self._faults, self._rows_of = list(results.faults), dict[str, list[int]]()
+        only = options.get("case")
+        texts = filter(None, [only, *(row.case for row in results.rows)])
+        names = CaseNames(connection, caller, texts, by_id=options.get("by_id", False))
+        for at, row in enumerate(results.rows):
             try:
-                name = names[result.case]
-                if isinstance(name, InputError):
-                    raise name
-                first = seen.setdefault((name, _event_id(result)), result)
-                if _content(first.event) != _content(result.event):
-                    raise InputError(f"{first.place} has the same report and test, but differs.")
-                case = find_case(connection, caller, name)
-                if name not in before:
-                    before[name] = state_at(connection, case, case.version)
-                restore = options["restore"]
-                done = _import(connection, caller, case, before[name], sender, result, restore)
-                rows.append({"row": result.place, "case": name, **done})
-                changed_cases.add(case.id)
+                self._rows_of.setdefault(names.find(row.case, only), []).append(at)
             except InputError as error:
-                faults.append(result.fault(error))
-        if faults:
-            changed_cases.clear()
-            raise FaultsError(sorted(faults, key=lambda fault: fault.path))
-        if options["dry_run"]:
-            changed_cases.clear()
-            attempt.rollback()
+                self._faults.append(row.fault(error))
+        self._pages = {
+            name: self._draft(connection, find_case(connection, caller, name))
+            for name in self._rows_of
+        }
+        self._refuse_if_faulty()
 
-    counts = Counter(row["status"] for row in rows)
-    return {
-        "dry_run": options["dry_run"],
-        "counts": {status: counts[status] for status in STATUSES},
-        "ignored_columns": results.ignored_columns,
-        "rows": rows,
-    }
+    def record(self, connection: Connection) -> dict[str, Any]:
+        """Locking cases in one order keeps imports from deadlock."""
+        for name in () if self.options["dry_run"] else sorted(self._pages):
+            case = find_case(connection, self.caller, name, lock=True)
+            if case.head != self._pages[name].case.head:
+                self._pages[name] = self._draft(connection, case)
+                self._refuse_if_faulty()
+            if entries := self._pages[name].entries:
+                ledger.store(connection, case, entries)
+                self.changed_cases.append(case.id)
+        answers = {at: row for pages in self._pages.values() for at, row in pages.answers.items()}
+        counts = Counter(row["status"] for row in answers.values())
+        return {
+            "dry_run": self.options["dry_run"],
+            "counts": {status: counts[status] for status in STATUSES},
+            "ignored_columns": self._results.ignored_columns,
+            "rows": [answers[at] for at in sorted(answers)],
+        }
+
+    def _refuse_if_faulty(self) -> None:
+        if self._faults:
+            raise FaultsError(sorted(self._faults, key=lambda fault: fault.path))
+
+    def _draft(self, connection: Connection, case: Row) -> _Pages:
+        intake = _Intake(self, connection, case)
+        for at in self._rows_of[case.name]:
+            if len(self._faults) >= MOST_FAULTS:
+                break
+            result = self._results.rows[at]
+            try:
+                intake.pages.answers[at] = {"row": result.place, **intake.take(result)}
+            except InputError as error:
+                self._faults.append(result.fault(error))
+        return intake.pages
 
 
-def _lock_cases(
-    connection: Connection, caller: Caller, rows: Sequence[Result], only: str | None
-) -> dict[str | None, str | InputError]:
-    """The id of each case that the rows name. Locking in one order keeps imports from deadlock."""
-    names: dict[str | None, str | InputError] = {}
-    for text in {row.case for row in rows}:
+class _Intake:
+    """One case's rows, in turn."""
+
+    def __init__(self, file: Import, connection: Connection, case: Row) -> None:
+        self._file, self.pages = file, _Pages(case)
+        state = state_at(connection, case, case.version)
+        outline = library.outline_of(connection, case.agency, pin_of(case))
+        shown = rules.shown_to(file.caller, outline, lambda: state)
+        self._vocabulary = rules.Vocabulary(case.model, outline, shown, file.codes)
+        self._register, self._is_blind = state.register, not file.caller.may(Right.READ)
+        self._seen: dict[str, tuple[Result, Event]] = {}
+
+    def take(self, result: Result) -> dict[str, Any]:
+        event = self._read(result)
+        first, earlier = self._seen.setdefault(event.id, (result, event))
+        if content(earlier) != content(event):
+            raise InputError(f"{first.place} has the same report and test, but differs.")
+        versions, restore = self._register.versions_of(event.id), self._file.options["restore"]
         try:
-            names[text] = _case_named(connection, caller, text or only)
-            if only and names[text] != _case_named(connection, caller, only):
-                raise InputError(f"It is for case {quoted(text)}, not {quoted(only)}.")
+            meaning, misfit = self._vocabulary.meaning(event.data), None
         except InputError as error:
-            names[text] = error
-    for name in sorted({name for name in names.values() if isinstance(name, str)}):
-        find_case(connection, caller, name, lock=True)
-    return names
+            # A row that needs no recording need not fit: the mapping or the model may have changed.
+            known = (e for e in versions if not self._is_blind or e.event.author == event.author)
+            same = next((e for e in known if in_the_same_words(e.event, event)), None)
+            if same is None:
+                raise
+            meaning, misfit = dict(same.data), error
+        event = event._replace(resolved={**meaning, **event.resolved})
+        row = Entry(event, {**event.data, **meaning})
+        verdict = judge(self._register, row, versions, self._counts, restore=restore)
+        marks: dict[str, Any] = {}
+        if self._is_blind and any(each.event.principal != event.principal for each in versions):
+            verdict, marks = self._unseen(row, versions, verdict)
+        if verdict.earlier and verdict.status in (UNCHANGED, OUTDATED):
+            return self._describe(verdict.status, verdict.earlier.event)
+        if misfit:
+            raise misfit
+        return self._describe(verdict.status, self._add(event, verdict, marks))
+
+    def _counts(self, entry: Entry) -> bool:
+        return entry.event.reference in self._register.in_force
+
+    def _read(self, result: Result) -> Event:
+        sent = {"id": row_id(result), "type": RECORDED, "data": result.event["data"]}
+        sent = load(_EVENT, {**sent, "performed_by": result.event.get("performed_by")})
+        pages, sent = self.pages, {**result.event, **sent, "source": self._file.sender}
+        event = ledger.next_event(self._file.caller, pages.case, sent, pages.entries)
+        rules.check_time(event, "date")
+        zone = self._file.options.get("timezone", "UTC")
+        return event._replace(resolved={"imported": {"timezone": zone}})
+
+    def _unseen(
+        self, row: Entry, versions: Sequence[Entry], actual: Verdict
+    ) -> tuple[Verdict, dict[str, Any]]:
+        """A reporter's answer goes by its own rows alone, or it could test a guess at another's.
+
+        What the others' rows mean for this one is recorded with it instead.
+        """
+        register, restore = self._register, self._file.options["restore"]
+        own = [each for each in versions if each.event.author == row.event.author]
+        if not own and any(each.event.sender == row.event.sender for each in versions):
+            raise InputError(
+                f"Another principal has sent this report and test as {quoted(row.event.sender)}. "
+                "Only they or an analyst may import it."
+            )
+
+        def seems_to_count(entry: Entry) -> bool:
+            return not restore and not register.withdrawals_of(entry.event.reference)
+
+        verdict = judge(register, row, own, seems_to_count, restore=restore)
+        if actual.status == OUTDATED:
+            return verdict, {"outdated": True}
+        original = actual.earlier
+        if original and not actual.restores and same_result(original.data, row.data):
+            return verdict, {"copy_of": _naming(original.event)}
+        return verdict._replace(restores=verdict.restores or actual.restores), {}
+
+    def _add(self, event: Event, verdict: Verdict, marks: Mapping[str, Any]) -> Event:
+        data, base, number = dict(event.data), event.id, 1
+        while self._register.has_seen(event.reference):
+            event = event._replace(id=f"{base}#{(number := number + 1)}")
+        if verdict.earlier:
+            old = verdict.earlier.event
+            data["supersedes"] = old.id if old.sender == event.sender else _naming(old)
+        if verdict.restores:
+            data["restore"] = True
+        imported = {**event.resolved["imported"], **marks}
+        event = event._replace(data=data, resolved={**event.resolved, "imported": imported})
+        self.pages.entries.append(ledger.sealed(self.pages.case, event, self.pages.entries))
+        self._register.apply(event)
+        return event
+
+    def _describe(self, status: str, event: Event) -> dict[str, Any]:
+        meaning = {name: event.resolved.get(name) for name in ("node", "state", "likelihood")}
+        if self._is_blind and meaning["node"] not in self._vocabulary.shown.nodes:
+            said = str(event.data.get("result", event.data.get("likelihood_ratio")))
+            meaning = {"node": event.data["code"], "state": said, "likelihood": None}
+        names = {"case": self.pages.case.name, "event": event.id, "sender": event.sender}
+        return {"status": status, **names, "version": event.version, **meaning}
 
 
-def _case_named(connection: Connection, caller: Caller, text: str | None) -> str:
-    """By its id or its reference; in another letter case only if nothing matches exactly."""
-    if text is None:
-        raise InputError("It names no case. Name one in the file, or with the `case` option.")
-    query = select(cases.c.name).filter_by(agency=caller.agency).where(visible_to(caller.principal))
-    columns = (cases.c.name, cases.c.reference)
-    exactly = [
-        name for column in columns for name in connection.scalars(query.where(column == text))
-    ]
-    loosely = or_(*(func.lower(column) == func.lower(text) for column in columns))
-    found = sorted(set(exactly or connection.scalars(query.where(loosely))))
-    if len(found) > 1:
-        raise InputError(f"{quoted(text)} could be any of the cases {listed(found)}.")
-    if not found:
-        raise InputError(f"No case has the id or reference {quoted(text)}.")
-    return str(found[0])
-
-
-def _event_id(result: Result) -> str:
-    """The exhibit is part of what names a test. It is free text, so it enters only the digest."""
-    data = result.event["data"]
-    report, code, *rest = (
-        plain(text)
-        for text in (result.report, data["code"], data.get("exhibit", ""), data.get("run", ""))
-    )
-    digest = hashlib.sha256(orjson.dumps([report, code, *rest])).hexdigest()[:12]
-    return f"{report[:100]}:{code[:100]}:{digest}"
-
-
-def _content(event: Mapping[str, Any]) -> dict[str, Any]:
-    """What a row says, as received but for letter case and spacing."""
-    moment = event.get("occurred_at")
-    fields = {
-        **event["data"],
-        "supersedes": None,
-        "performed_by": event.get("performed_by"),
-        "occurred_at": moment if isinstance(moment, str | None) else timestamp(moment),
-    }
-    return {
-        name: plain(value) if isinstance(value, str) else value for name, value in fields.items()
-    }
-
-
-def _import(
-    connection: Connection,
-    caller: Caller,
-    case: Row,
-    before: CaseState,
-    sender: str,
-    result: Result,
-    restore: bool,
-) -> dict[str, Any]:
-    """A row's first version has the plain id. Each correction adds `#2`, `#3` and so on."""
-    versions: list[Row] = []
-    for number in count(1):
-        event_id = _event_id(result) + (f"#{number}" if number > 1 else "")
-        if (stored := find_event(connection, case, Reference(sender, event_id))) is None:
-            break
-        versions.append(stored)
-
-    same = [each for each in versions if _content(each._asdict()) == _content(result.event)]
-    if (
-        same
-        and same[-1] is versions[-1]
-        and not before.is_withdrawn(Reference(sender, same[-1].id))
-    ):
-        return _describe("unchanged", same[-1])
-    if same and not restore:  # An old file, sent again, must not undo a correction or retraction.
-        return _describe("outdated", same[-1])
-
-    data = result.event["data"] | ({"supersedes": versions[-1].id} if versions else {})
-    event = load(
-        _EVENT,
-        {
-            "id": event_id,
-            "type": RECORDED,
-            "data": data,
-            "performed_by": result.event.get("performed_by"),
-        },
-    )
-    append_to(connection, caller, case, {**result.event, **event, "source": sender})
-    stored = find_event(connection, case, Reference(sender, event_id))
-    return _describe("changed" if versions else "added", stored)
-
-
-def _describe(status: str, event: Row) -> dict[str, Any]:
-    meaning = {name: event.resolved.get(name) for name in ("node", "state", "likelihood")}
-    return {"status": status, "event": event.id, "version": event.version, **meaning}
+def _naming(event: Event) -> dict[str, str]:
+    return {"event": event.id, "sender": event.sender}

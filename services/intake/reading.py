@@ -1,7 +1,6 @@
 """A worker's side of uploads. A file takes effect in the commit that marks it as read."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Select, select, update
@@ -10,7 +9,7 @@ from services.access.roles import Caller
 from services.cases import backlog
 from services.errors import InputError, preserve
 from services.formats.result_files import read_results
-from services.intake.importing import import_results
+from services.intake.importing import Import
 from services.intake.uploads import CHORES, MODEL, topic
 from services.models import drafting, revising
 from services.runtime import Runtime
@@ -69,7 +68,15 @@ def _prepare(database: Database, upload: Row, changed_cases: set[int]) -> Effect
         revision = revising.check(draft, upload.options.get("message"))
         return lambda connection: revising.store(database, connection, caller, draft, revision)
     results = read_results(upload.content, upload.options)
-    return partial(import_results, caller, upload.name, results, upload.options, changed_cases)
+    with database.read() as connection:
+        drafted = Import(connection, caller, upload.name, results, upload.options)
+
+    def record(connection: Connection) -> dict[str, Any]:
+        report = drafted.record(connection)
+        changed_cases.update(drafted.changed_cases)
+        return report
+
+    return record
 
 
 def _finish(database: Database, upload: Row, effect: Effect) -> None:

@@ -6,14 +6,17 @@ from typing import Any, NamedTuple
 
 import orjson
 import rfc8785
+from sqlalchemy import select
 
 from services import __version__
 from services.access.reads import Shown
 from services.access.roles import Caller
+from services.access.visibility import visible_to
 from services.cases.records import find_case
 from services.errors import NotFoundError, UnavailableError, revive
 from services.jobs.turns import SILENCE, Turns
 from services.runtime import Runtime
+from services.storage.tables import cases
 
 KEPT_FOR = 3_600
 
@@ -79,7 +82,10 @@ def collect(runtime: Runtime, caller: Caller, token: str) -> Answer | None:
     if answer := cache.get(key(token, "answer")):
         content_type, name, content = answer.split(b"\n", 2)
         file = File(content_type.decode(), content, name.decode())
-        return Answer(job["kind"], file, _shown(job, content))
+        shown = _shown(job, content)
+        if job["case"] or not _names_a_hidden_case(runtime, caller, shown):
+            return Answer(job["kind"], file, shown)
+        cache.delete(*(key(token, part) for part in ("answer", "sent", "tries")))
     if refusal := cache.get(key(token, "refusal")):
         # Handed over once and forgotten, so that asking again tries again.
         cache.delete(*(key(token, part) for part in ("refusal", "sent", "tries")))
@@ -87,6 +93,16 @@ def collect(runtime: Runtime, caller: Caller, token: str) -> Answer | None:
     if cache.set(key(token, "sent"), b"1", SILENCE, if_absent=True):
         Turns(runtime, caller.agency, job["long"]).join(token)
     return None
+
+
+def _names_a_hidden_case(runtime: Runtime, caller: Caller, shown: list[Shown]) -> bool:
+    """An answer about many cases is worked out again if one has been restricted since."""
+    if not shown:
+        return False
+    hidden = select(cases.c.name).filter_by(agency=caller.agency)
+    with runtime.database.read() as connection:
+        names = set(connection.scalars(hidden.where(~visible_to(caller.principal))))
+    return any(name in names for name, _ in shown)
 
 
 def _shown(job: Mapping[str, Any], content: bytes) -> list[Shown]:

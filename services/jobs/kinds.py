@@ -8,13 +8,14 @@ import orjson
 
 from services.access.roles import Caller
 from services.cases.assessing import assess_snapshot
+from services.cases.attention import with_attention
 from services.cases.listing import case_listing
 from services.cases.records import find_case
 from services.cases.snapshot import Snapshot, take_snapshot
 from services.disclosure.bundle import export
 from services.disclosure.reading import restore
 from services.disclosure.report import render
-from services.errors import TooLargeError
+from services.errors import InputError, TooLargeError
 from services.formats.writing import write
 from services.jobs.asking import File
 from services.models import library
@@ -61,10 +62,6 @@ class Context(NamedTuple):
             case = find_case(connection, self.caller, at["case"])
             return take_snapshot(connection, case, at["version"], at["what_if"])
 
-    def setting(self, at: Mapping[str, Any]) -> tuple[dict[str, Any], Setting]:
-        snapshot = self.snapshot(at)
-        return snapshot.heading, Setting(snapshot.model, snapshot.question, snapshot.findings)
-
     def bundle(self, at: Mapping[str, Any], withhold: Sequence[str]) -> dict[str, Any]:
         with self.runtime.database.read() as connection:
             return export(
@@ -74,8 +71,10 @@ class Context(NamedTuple):
 
 def _planner(work: Callable[..., dict[str, Any]], **fixed: Any) -> Callable[..., Any]:
     def job(context: Context, at: Mapping[str, Any], **arguments: Any) -> Any:
-        heading, setting = context.setting(at)
-        return heading | work(setting, **fixed, **arguments, progress=context.progress)
+        snapshot = context.snapshot(at)
+        setting = Setting(snapshot.model, snapshot.question, snapshot.findings)
+        found = work(setting, **fixed, **arguments, progress=context.progress)
+        return snapshot.heading | with_attention(found, snapshot.attention)
 
     return job
 
@@ -84,7 +83,10 @@ def _triage(
     context: Context, request: str, capacity: float, tests: Any = None, **equal: Any
 ) -> Any:
     def set_up(case: Row) -> Setting:
-        return context.setting({"case": case.name, "version": case.version, "what_if": {}})[1]
+        snapshot = context.snapshot({"case": case.name, "version": case.version, "what_if": {}})
+        if snapshot.attention:
+            raise InputError(f"Its advice is to resolve. {snapshot.attention[0].text}")
+        return Setting(snapshot.model, snapshot.question, snapshot.findings)
 
     database, caller = context.runtime.database, context.caller
     rows = case_listing(database, caller, limit=MOST_CASES + 1, status="open", **equal).rows
@@ -118,7 +120,8 @@ def _assess(context: Context, at: Mapping[str, Any], origin: str) -> Any:
 
 def _audit(context: Context, at: Mapping[str, Any]) -> Any:
     snapshot = context.snapshot(at)
-    return snapshot.heading | audit(snapshot.model, snapshot.question, snapshot.findings)
+    found = audit(snapshot.model, snapshot.question, snapshot.findings)
+    return snapshot.heading | with_attention(found, snapshot.attention)
 
 
 def _beliefs(context: Context, at: Mapping[str, Any]) -> Any:

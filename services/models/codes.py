@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from services.errors import InputError, listed, quoted, suggestion, within
 from services.reasoning.outline import Node, Outline
+from services.vocabulary import plain
 
 Entry = Mapping[str, Any]
 
@@ -14,11 +15,6 @@ class Codes(NamedTuple):
 
     digest: str
     entries: Mapping[str, Sequence[Entry]]
-
-
-def plain(text: str) -> str:
-    """Codes and words match whatever their letter case and spacing."""
-    return " ".join(text.casefold().split())
 
 
 def translate(
@@ -47,6 +43,11 @@ def translate(
     if result is None or not _is_confident(entry, data.get("confidence")):
         return meaning | {"inconclusive": True}
     return meaning | {"state" if isinstance(result, str) else "likelihood": result}
+
+
+def mapped_node(codes: Codes, model: str, data: Mapping[str, Any]) -> str:
+    with within("code"):
+        return str(_entry(codes, model, data)["node"])
 
 
 def ratio_weights(node: Node, favoured: str | None, ratio: float) -> dict[str, float]:

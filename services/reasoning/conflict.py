@@ -10,11 +10,14 @@ from services.reasoning.survey import Survey
 
 def report_conflict(survey: Survey, evidence: Evidence) -> dict[str, Any]:
     nodes = minimal_conflict(survey, evidence)
-    reason = (
-        f"Under this model, what was found for {listed(nodes)} is impossible"
-        f"{' together' if len(nodes) > 1 else ''}. Retract or correct a finding, "
-        "or revise the model."
-    )
+    if len(nodes) == 1 and _disagree(survey, evidence, nodes[0]):
+        reason = f"The results for {listed(nodes)} disagree. Retract or correct one of them."
+    else:
+        reason = (
+            f"Under this model, what was found for {listed(nodes)} is impossible"
+            f"{' together' if len(nodes) > 1 else ''}. Retract or correct a finding, "
+            "or revise the model."
+        )
     return {
         "status": "conflict",
         "posteriors": None,
@@ -22,6 +25,15 @@ def report_conflict(survey: Survey, evidence: Evidence) -> dict[str, Any]:
         "conflict": {"nodes": nodes, "events": []},
         "advice": advice("resolve", reason),
     }
+
+
+def _disagree(survey: Survey, evidence: Evidence, node: str) -> bool:
+    """Whether a node's findings contradict each other, whatever the model's numbers."""
+    states, runs = survey.model.outline.nodes[node].states, evidence.likelihoods.get(node, ())
+    return node in evidence.clashes or not any(
+        evidence.states.get(node, state) == state and all(run[place] for run in runs)
+        for place, state in enumerate(states)
+    )
 
 
 def minimal_conflict(survey: Survey, evidence: Evidence) -> list[str]:

@@ -6,6 +6,7 @@ from math import inf, isclose, log
 from typing import NamedTuple
 
 from services.reasoning.outline import Outline
+from services.vocabulary import plain
 
 
 class Finding(NamedTuple):
@@ -16,6 +17,16 @@ class Finding(NamedTuple):
     run: str | None = None
     keep_open: bool = False
     source: str | None = None  # Who said so, if it is a report and not a test's result.
+
+    @property
+    def observation(self) -> tuple[str, str | None, str | None]:
+        """Likelihoods multiply only where this differs."""
+        return self.node, self.run and plain(self.run), self.source and plain(self.source)
+
+    @property
+    def weights(self) -> list[float]:
+        """Empty unless it is a likelihood."""
+        return list(self.result.values()) if isinstance(self.result, Mapping) else []
 
 
 def read_finding(
@@ -52,25 +63,26 @@ class Evidence:
 def combine(findings: Iterable[Finding]) -> Evidence:
     evidence = Evidence()
     runs: dict[tuple[str, str | None, str | None], Sequence[float]] = {}
-    for node, result, run, _, source in findings:
+    for finding in findings:
+        node, result, _, _, _ = finding
         if result is None:
             continue
         if isinstance(result, str):
             agrees = evidence.states.setdefault(node, result) == result
-        elif (node, run, source) in runs:
-            agrees = _proportional(runs[node, run, source], list(result.values()))
+        elif (observation := finding.observation) in runs:
+            agrees = proportional(runs[observation], finding.weights)
         else:
-            runs[node, run, source] = list(result.values())
-            evidence.likelihoods.setdefault(node, []).append(runs[node, run, source])
+            runs[observation] = finding.weights
+            evidence.likelihoods.setdefault(node, []).append(runs[observation])
             agrees = True
         if not agrees:
             evidence.clashes.append(node)
     return evidence
 
 
-def _proportional(one: Sequence[float], other: Sequence[float]) -> bool:
+def proportional(one: Sequence[float], other: Sequence[float]) -> bool:
     def shape(weights: Sequence[float]) -> list[float]:
-        top = log(max(weights))
+        top = log(max(weights) or 1)
         return [log(weight) - top if weight else -inf for weight in weights]
 
     pairs = zip(shape(one), shape(other), strict=True)

@@ -7,9 +7,10 @@ from graphlib import CycleError, TopologicalSorter
 from math import isfinite
 from typing import Any, NamedTuple, TypeVar
 
-from services.errors import InputError, listed, quoted, suggestion, within
+from services.errors import InputError, TooLargeError, listed, quoted, suggestion, within
 
 DEFAULT_COST = 1.0
+MOST_DEPENDENT_TESTS = 10_000
 # Stands for a cost of 0 when a gain is divided by it.
 FREE = 1e-300
 Value = TypeVar("Value")
@@ -193,8 +194,13 @@ def in_working_order(
                     f"Test {quoted(test.id)} needs the {kind} {quoted(name)}, which is not listed. "
                     f"{suggestion(name, known)}"
                 )
-    if not any(test.requires for test in by_id.values()):
+    dependent = sum(bool(test.requires) for test in by_id.values())
+    if not dependent:
         return by_id
+    if dependent > MOST_DEPENDENT_TESTS:
+        raise TooLargeError(
+            f"{dependent:,} tests require others; the limit is {MOST_DEPENDENT_TESTS:,}."
+        )
     try:
         order = list(
             TopologicalSorter({test.id: test.requires for test in by_id.values()}).static_order()

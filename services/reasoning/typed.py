@@ -9,6 +9,7 @@ import numpy as np
 from services.errors import InputError, quoted, suggestion, within
 from services.reasoning.outline import Node
 from services.reasoning.probabilities import rescale_rows
+from services.vocabulary import plain
 
 Scale = Mapping[str, float]
 DEFAULT_SCALE: Scale = {
@@ -36,12 +37,12 @@ def read_scale(given: Mapping[str, Any]) -> Scale:
     scale = dict(DEFAULT_SCALE)
     for word, value in given.items():
         with within("scale", word):
-            scale[_plain(word)] = probability(value, {})
+            scale[plain(word)] = probability(value, {})
     return scale
 
 
 def probability(typed: Any, scale: Scale) -> float:
-    value = _from_text(_plain(typed), scale) if isinstance(typed, str) else typed
+    value = _from_text(plain(typed), scale) if isinstance(typed, str) else typed
     if not isinstance(value, int | float) or not 0 <= value <= 1:
         raise InputError(f"{quoted(typed)} is not a probability from 0 to 1, like 0.25 or 25%.")
     return float(value)
@@ -66,10 +67,6 @@ def summing_to_one(row: Sequence[float], notes: list[str], what: str) -> list[fl
     rows, note = rescale_rows(np.array([row]), lambda _: what)
     notes += [note] if note else []
     return list(rows[0].tolist())
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
 
 
 def _from_text(text: str, scale: Scale) -> float | None:

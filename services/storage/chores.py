@@ -5,14 +5,14 @@ The sweep wakes any row that is past due, so a lost message or a killed worker o
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
 from typing import Any
 
 from sqlalchemy import Connection, Table, bindparam, func, select, update
 
-from services.storage.database import OUTAGES, Database
+from services.storage.database import OUTAGES, Database, Row
 from services.storage.prepared import Prepared
 
 MOST_ATTEMPTS = 5
@@ -20,11 +20,36 @@ MOST_ATTEMPTS = 5
 GRACE = 2.0
 # Short, and renewed while the work runs, so that a killed worker's work is soon taken up.
 LEASE = 3.0
+# How far two hosts' clocks may differ before a grace period is taken for a hold.
+_SKEW = 0.5
 SWEPT_AT_ONCE = 1_000
 
 
 def soon() -> dict[str, float | int]:
     return {"due_at": time.time() + GRACE, "attempts": 0}
+
+
+def is_held(row: Row) -> bool:
+    """Only a worker's hold, or the pause after a failure, puts a row off for this long."""
+    return bool(row.due_at > time.time() + GRACE + _SKEW)
+
+
+@contextmanager
+def meanwhile(renew: Callable[[], object], seconds: float) -> Iterator[None]:
+    """Call `renew` this often, from a thread, until the block ends."""
+
+    def repeat() -> None:
+        while not finished.wait(seconds):
+            with suppress(*OUTAGES):
+                renew()
+
+    finished, renewing = Event(), Thread(target=repeat, daemon=True)
+    renewing.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        renewing.join()
 
 
 class Chores:
@@ -58,6 +83,17 @@ class Chores:
             taken = connection.execute(defer.returning(row.id, row.attempts))
             return [(each.id, each.attempts) for each in taken]
 
+    def hold(self, database: Database, row_ids: Sequence[int]) -> None:
+        """Keep the sweep off for the length of a lease, without counting an attempt."""
+        row = self.table.c
+        # Waiting for a locked row could deadlock with a publication, and would stall the others.
+        owed = select(row.id).where(row.id.in_(row_ids), row.due_at.is_not(None))
+        free = owed.with_for_update(skip_locked=True, key_share=True)
+        with database.write() as connection:
+            connection.execute(
+                update(self.table).where(row.id.in_(free)).values(due_at=time.time() + LEASE)
+            )
+
     @contextmanager
     def attempt(self, database: Database, row_id: int, attempts: int) -> Iterator[bool]:
         """Count an attempt before making it, so that work which kills its worker still runs out.
@@ -72,22 +108,13 @@ class Chores:
             with database.write() as connection:
                 return connection.execute(statement).rowcount > 0
 
-        def renew() -> None:
-            while not finished.wait(LEASE / 3):
-                with suppress(*OUTAGES):
-                    lease(attempts + 1)
-
         if not lease(attempts, attempts=attempts + 1):
             yield False
             return
-        finished, renewing = Event(), Thread(target=renew, daemon=True)
-        renewing.start()
-        try:
-            yield True
-        except OUTAGES:
-            # A nearly full disk takes this small write but not the result: no fault of the work.
-            lease(attempts + 1, attempts=attempts)
-            raise
-        finally:
-            finished.set()
-            renewing.join()
+        with meanwhile(lambda: lease(attempts + 1), LEASE / 3):
+            try:
+                yield True
+            except OUTAGES:
+                # A nearly full disk takes this small write but not the result. That is no attempt.
+                lease(attempts + 1, attempts=attempts)
+                raise

@@ -110,11 +110,15 @@ cases = Table(
     *_required(Text, "model", "model_digest"),
     *_required(Integer, "revision", "version", "assessed_version", "failed_version"),
     *_optional(Text, "title", "reference", "assessed_tag", "failure"),
+    # In lower case and with single spaces, so that an import finds a case however it was typed.
+    *_optional(Text, "plain_name", "plain_reference"),
     *_required(Boolean, "restricted"),
     *_chore("cases", "agency"),
     UniqueConstraint("agency", "name"),
     Index("ix_cases_agency_id", "agency", "id"),
     Index("ix_cases_agency_reference", "agency", "reference"),
+    Index("ix_cases_agency_plain_name", "agency", "plain_name"),
+    Index("ix_cases_agency_plain_reference", "agency", "plain_reference"),
     Index("ix_cases_closed", "agency", "updated_at", sqlite_where=CLOSED, postgresql_where=CLOSED),
     sqlite_autoincrement=True,
 )

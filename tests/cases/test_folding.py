@@ -40,7 +40,9 @@ def test_a_fold_of_events_that_were_rolled_back_is_not_used(admin, service):
     event = {"id": "x", "type": "finding.recorded", "data": {"node": "E1", "state": "false"}}
     with suppress(ZeroDivisionError), service.database.write() as connection:
         ledger.append_to(connection, caller, find_case(connection, caller, "c1"), event)
-        assert folding.state_at(connection, find_case(connection, caller, "c1"), 2).in_force
+        assert folding.state_at(
+            connection, find_case(connection, caller, "c1"), 2
+        ).register.in_force
         raise ZeroDivisionError
     admin.record("E1", "true")
     assert p_true(admin.assessment()) == pytest.approx(10 / 11)

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from services.disclosure import report
 from tests.reasoning.test_propositions import SUSPECTS
 from tests.support import child, network, node
 
@@ -61,19 +60,6 @@ def test_a_reports_costs_include_set_ups_and_tests_needed_first(page, saved):
     text = page(saved(network(*nodes, tests=tests, setups={"bench": 500})))
     assert " A 510 " in text
     assert " B needs A first 1,235,077 " in text
-
-
-def test_what_needs_attention_comes_before_any_figure(page, monkeypatch):
-    assert "Needs attention" not in page(SUSPECTS)
-    assess = report.Assessor.assess
-    attention = [
-        {"code": "two-exhibits", "text": "Two exhibits, one node.", "events": ["e1", "e2"]}
-    ]
-    monkeypatch.setattr(
-        report.Assessor, "assess", lambda *given: assess(*given) | {"attention": attention}
-    )
-    text = page(SUSPECTS)
-    assert text.index("Two exhibits, one node. Events: e1; e2.") < text.index("Propositions")
 
 
 def test_a_line_of_a_triage_file_may_have_propositions(run, saved):

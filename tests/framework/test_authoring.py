@@ -321,3 +321,22 @@ def test_the_audit_never_calls_a_near_certainty_certain():
     )
     assert found["favoured"]["probability"] == 1
     assert "from >99.9999% to" in str(remarks["could-overturn"])
+
+
+def test_a_module_adds_a_member_to_an_exclusion():
+    base = framework(
+        [{"id": name, "prior": 0.2} for name in "AB"],
+        indicator("glass-A", A=link(0.7, 0.02)),
+        exclusions=[{"id": "culprit", "hypotheses": ["A", "B"]}],
+    )
+    module = {
+        "kind": "module",
+        "hypotheses": [{"id": "C", "prior": 0.1}],
+        "exclusions": [{"id": "culprit", "hypotheses": ["C"]}],
+        "indicators": [indicator("glass-C", C=link(0.7, 0.02))],
+    }
+    document, disagreements = merged(base, module)
+    assert (disagreements, document["exclusions"][0]["hypotheses"]) == ([], ["A", "B", "C"])
+    assert chance(assess(document, {"glass-C": "true"}), "C") == pytest.approx(0.07 / 0.088)
+    with pytest.raises(InputError, match="at least two"):
+        model_from(base | {"exclusions": [{"id": "culprit", "hypotheses": ["A"]}]})

@@ -41,7 +41,7 @@ def test_either_mode_of_the_official_library_is_one_event_however_often_it_is_re
 
 def test_an_id_belongs_to_its_source_not_to_the_key(admin, service):
     first = admin.call("POST", "/v1/events", cloud("a"), 202).json
-    assert service.client("reporter").call("POST", "/v1/events", cloud("a"), 202).json == first
+    assert service.client("analyst").call("POST", "/v1/events", cloud("a"), 202).json == first
     admin.call("POST", "/v1/events", cloud("a", {"node": "E1", "state": "false"}), 409)
     assert (
         admin.call("POST", "/v1/events", cloud("a", source="urn:other"), 202).json["version"] == 3

@@ -83,3 +83,28 @@ def test_a_slow_case_sends_the_rest_of_its_message_back(admin, service, monkeypa
     service.queue.clear()
     assessing.assess(service.runtime, 1, 2)
     assert (admin.assessment()["version"], service.queue) == (2, [(queue.ASSESS, 2)])
+
+
+def test_a_slow_first_try_goes_to_no_second_worker_and_holds_up_no_other_case(
+    admin, service, monkeypatch
+):
+    other, compute, seen = service.client(agency="south"), assessing.compute, []
+    other.put_model()
+    other.open()
+
+    def slow(database, case):
+        if case.agency == "north":
+            seen.append(case.version)
+            eventually(lambda: (queue.ASSESS, 2) in service.queue)
+            admin.record("E2", "true")
+            assessing.assess_again(service.runtime, 1, 0)
+            assert service.queue == [(queue.ASSESS, 2)]
+        return compute(database, case)
+
+    monkeypatch.setattr(assessing, "compute", slow)
+    service.paused = True
+    for client in (admin, other):
+        client.record("E1", "true")
+    service.queue.clear()
+    assessing.assess(service.runtime, 1, 2)
+    assert (seen, admin.get("/v1/cases/c1/version").json["assessed_version"]) == ([2], 2)

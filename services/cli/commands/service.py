@@ -33,6 +33,7 @@ def serve(**options: Any) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @url_option
 @click.option("--case", metavar="ID", help="The case of every row, by its id or reference.")
+@click.option("--by-id", is_flag=True, help="Read every name of a case as its id.")
 @click.option("--source", metavar="NAME", help="The sender, whose mapping is used. Default: you.")
 @click.option("--format", type=click.Choice(RESULT_FORMATS), help="Default: by suffix.")
 @click.option("--dry-run", is_flag=True, help="Show what would be recorded, and record nothing.")

@@ -37,6 +37,8 @@ def merge(modules: Sequence[Module]) -> tuple[dict[str, Any], list[dict[str, Any
                 list(rivals)
                 for rivals in dict.fromkeys(tuple(r) for value in values for r in value)
             ]
+        if path[::2] == ("exclusions", "hypotheses"):
+            return list(dict.fromkeys(member for members in values for member in members))
         if has_parts(path, *values):
             below: dict[str, list[tuple[str, Any]]] = {}
             for name, value in given:

@@ -103,7 +103,7 @@ class Weigher:
         """Each finding with its repeats, which count as one; and then all the others."""
 
         def key(finding: Finding) -> tuple[Any, ...]:
-            return finding.node, isinstance(finding.result, str), finding.run, finding.source
+            return *finding.observation, isinstance(finding.result, str)
 
         weighty = [each for each in self._findings if each.result is not None]
         distinct = {key(each): each for each in weighty}

@@ -20,7 +20,7 @@ from services.reasoning.inference import Inference
 from services.reasoning.leading import claims, leaders
 from services.reasoning.model import Model
 from services.reasoning.outline import DEFAULT_COST, Test
-from services.reasoning.question import Question
+from services.reasoning.question import Question, pose
 from services.reasoning.wording import percent, percents
 
 # Below this ratio the usual verbal scale gives no support either way.
@@ -170,7 +170,11 @@ def _effort(
     if not (total := fsum(spent.values())):
         return
     main = list(dict(claims(model.outline)))
-    fresh = Question(main, list(map(Test, spent)), priors=question.priors, min_gain=0)
+    fresh = replace(
+        pose(model.outline, {"hypothesis": main, "min_gain": 0}),
+        tests=list(map(Test, spent)),
+        priors=question.priors,
+    )
     shares = dict.fromkeys(main, 0.0)
     for entry in Assessor(model, fresh).assess([])["ranking"]:
         if entry["score"] > 0:

@@ -18,6 +18,8 @@ def add_group(
 ) -> None:
     """Each member stays a node, which is true exactly when the group is in its state."""
     name, members = entry["id"], entry["hypotheses"]
+    if len(members) < 2:  # A module may name just the one that it adds.
+        raise InputError(f"{quoted(name)} needs at least two hypotheses.", "hypotheses")
     states = [*members, *[NONE] * (not entry.get("exhaustive", False))]
     draft.nodes[name] = read_node({"id": name, "states": states, "label": entry.get("label")})
     priors = {}

@@ -5,5 +5,5 @@ export const ACTIONS = {
   wait: "Wait for results",
   stop: "Stop testing",
   drop: "Drop this line",
-  resolve: "Resolve the conflict",
+  resolve: "Resolve this first",
 };

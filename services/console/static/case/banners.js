@@ -1,8 +1,13 @@
-// What must be seen on every tab: lost contact, what-if mode, a conflict, a failure.
+// What must be seen on every tab: lost contact, what-if mode, a conflict, attention, a failure.
 
+import { may } from "../lib/caller.js";
 import { button, changeDetector, fill, h } from "../lib/dom.js";
 import { empty, loading, notice, problem } from "../ui/notices.js";
 import { findingList, findingsOnScreen } from "./findings.js";
+import { confirmResult } from "./recording.js";
+
+const IN_DOUBT = ["original-retracted", "older-report"];
+const MOST_SHOWN = 5;
 
 function whatIf(live, tab) {
   const text = tab.isOfRecord
@@ -26,6 +31,23 @@ function conflict(live) {
       findingsOnScreen(live).filter((finding) => nodes.includes(finding.node)),
       "conflict",
     ),
+  );
+}
+
+function attention(live, { code, text, events }) {
+  const findings = live.details.findings.filter(({ event }) => events.includes(event));
+  const doubted = IN_DOUBT.includes(code) && findings.find(({ event }) => event === events[0]);
+  return notice(
+    "danger",
+    "Settle this before you rely on the figures",
+    h("p", live.outline.relabel(text)),
+    findings.length > 0 && findingList(live, findings, `attention ${code}`),
+    doubted &&
+      may("manage_cases") &&
+      !live.supposed &&
+      button("Confirm that it still counts", () => confirmResult(live, doubted), {
+        key: `confirm ${doubted.version}`,
+      }),
   );
 }
 
@@ -69,6 +91,7 @@ export function banners(live) {
         whatIfTrouble &&
           problem(whatIfTrouble, "The what-if could not be worked out", () => live.imagine()),
         assessment?.status === "conflict" && conflict(live),
+        assessment?.attention?.slice(0, MOST_SHOWN).map((each) => attention(live, each)),
         assessment?.status === "failed" && failure(assessment),
       );
     },

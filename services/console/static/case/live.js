@@ -4,8 +4,10 @@
 // assessed, and about its own death. So the case's version is also polled.
 
 import { get, post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
 import { sendEvent } from "../lib/events.js";
 import { loadOutline } from "../lib/outline.js";
+import { tell } from "../ui/dialogs.js";
 import { path } from "../lib/urls.js";
 
 const POLL_SECONDS = 3;
@@ -84,10 +86,14 @@ export class LiveCase {
     return this.stored?.version !== this.details.version;
   }
 
-  async send(event) {
-    const { version } = await sendEvent(this.id, event);
+  /** Gives back `success`, unless the event changed less than was meant; then it says why. */
+  async send(event, success) {
+    const { version, no_effect: idle } = await sendEvent(this.id, event);
     this.#learnOf(version);
     this.#wake();
+    if (!idle) return success;
+    const reasons = idle.map(({ reason }) => h("p", this.outline.relabel(reason)));
+    tell("Stored, but not all of it took effect", reasons);
   }
 
   setWhatIf(isOn) {

@@ -38,8 +38,9 @@ function drawPlan(outline, plan) {
   if (!plan.tree)
     return figures(
       "The plan",
-      empty("No test is worth doing within these limits", "Raise the budget or the deadline."),
+      empty("No test is worth doing within these limits", outline.relabel(plan.advice.reason)),
     );
+  const about = (plan.hypotheses ?? [plan.hypothesis]).map((id) => `“${outline.label(id)}”`);
   return figures(
     "The plan",
     terms([
@@ -48,7 +49,7 @@ function drawPlan(outline, plan) {
       ["Plan", plan.optimal ? "The best possible" : "The best found"],
     ]),
     hint(
-      `For “${outline.label(plan.hypothesis)}”. Every path keeps within the limits.`,
+      `For ${about.join(", ")}. Every path keeps within the limits.`,
       plan.truncated && " Its unlikeliest paths are cut short.",
     ),
     h("div.tree", step(outline, plan.tree, 0)),

@@ -61,8 +61,8 @@ export function recordResult(live, node, { state, replaces, asLikelihood } = {})
           type: "finding.recorded",
           data: { node, ...found, exhibit, note, run: replaces?.run, supersedes },
         };
-    await live.send({ id, performed_by, ...event });
-    return `${replaces ? "Corrected" : "Recorded"}: ${outline.label(node)}, ${resultText(outline, found)}.`;
+    const said = `${replaces ? "Corrected" : "Recorded"}: ${outline.label(node)}, ${resultText(outline, found)}.`;
+    return live.send({ id, performed_by, ...event }, said);
   };
 
   const states =
@@ -99,11 +99,24 @@ export function chooseResult(live, node, state, replaces) {
   else recordResult(live, node, { state, replaces });
 }
 
+/** Records a finding again as it is, to say that it stands whatever became of the one before. */
+export function confirmResult(live, finding) {
+  const id = newEventId();
+  const { node, source, state, likelihood, exhibit, note, run, keep_open } = finding;
+  const shared = { state, note, supersedes: referenceTo(finding), restore: true };
+  const event = source
+    ? { type: "source.reported", data: { source, indicator: node, ...shared } }
+    : { type: "finding.recorded", data: { node, likelihood, exhibit, run, keep_open, ...shared } };
+  const send = () => live.send({ id, ...event }, `Confirmed: ${live.outline.label(node)}.`);
+  const effect = hint(`The result (${resultText(live.outline, finding)}) goes on counting.`);
+  ask("Confirm a result", [subject(live, node), effect], [["Confirm", send]]);
+}
+
 export function retract(live, finding) {
   const id = newEventId();
   async function send({ reason }) {
-    await live.send({ id, type: "finding.retracted", data: { ...referenceTo(finding), reason } });
-    return `Retracted: ${live.outline.label(finding.node)}.`;
+    const event = { id, type: "finding.retracted", data: { ...referenceTo(finding), reason } };
+    return live.send(event, `Retracted: ${live.outline.label(finding.node)}.`);
   }
   const effect = hint(
     `The result (${resultText(live.outline, finding)}) stops counting. It stays in the audit trail.`,
@@ -130,13 +143,9 @@ export function updateTest(live, test, suggested) {
     const changed = Object.entries(values).filter(
       ([field, value]) => value !== undefined && value !== test[field],
     );
-    if (changed.length)
-      await live.send({
-        id,
-        type: "test.updated",
-        data: { test: test.id, ...Object.fromEntries(changed) },
-      });
-    return changed.length ? `Updated: ${live.outline.label(test.id)}.` : "Nothing was changed.";
+    if (!changed.length) return "Nothing was changed.";
+    const data = { test: test.id, ...Object.fromEntries(changed) };
+    return live.send({ id, type: "test.updated", data }, `Updated: ${live.outline.label(test.id)}.`);
   }
   const fields = [
     subject(live, test.id),

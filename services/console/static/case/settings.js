@@ -3,6 +3,7 @@
 import { h } from "../lib/dom.js";
 import { newEventId } from "../lib/events.js";
 import { facts } from "../lib/facts.js";
+import { loadOutline } from "../lib/outline.js";
 import { ask } from "../ui/dialogs.js";
 import { checkbox, input, numberInput, select, valuesOf } from "../ui/forms.js";
 
@@ -34,12 +35,8 @@ export function changeSettings(live) {
   async function save(values) {
     const changed = Object.entries(values).filter(([field, value]) => value !== before[field]);
     if (!changed.length) return "Nothing was changed.";
-    await live.send({
-      id,
-      type: "case.updated",
-      data: Object.fromEntries(changed.map(([field, value]) => [field, value ?? null])),
-    });
-    return "The settings are saved.";
+    const data = Object.fromEntries(changed.map(([field, value]) => [field, value ?? null]));
+    return live.send({ id, type: "case.updated", data }, "The settings are saved.");
   }
 
   const before = valuesOf(ask("Case settings", fields, [["Save", save]]).querySelector("form"));
@@ -47,18 +44,39 @@ export function changeSettings(live) {
 
 export function moveCase(live, revision) {
   const id = newEventId();
-  async function move() {
+  const questions = h("div.stack");
+  const stranded = [];
+
+  /** The service names the nodes that it cannot carry over by itself. */
+  async function askAbout(nodes) {
+    const next = await loadOutline(live.details.model, revision);
+    const options = [["", "Nothing: let it go"], ...next.options([...next.nodes.keys()])];
+    for (const node of new Set(nodes.filter((each) => !stranded.includes(each)))) {
+      const label = `What does “${live.outline.label(node)}” become?`;
+      questions.append(select(label, `node-${stranded.push(node) - 1}`, options));
+    }
+  }
+
+  async function move(values) {
+    const rename = Object.fromEntries(stranded.map((node, at) => [node, values[`node-${at}`] ?? null]));
+    const data = { revision, rename: stranded.length ? rename : undefined };
     try {
-      await live.send({ id, type: "case.updated", data: { revision } });
+      return await live.send(
+        { id, type: "case.updated", data },
+        `The case is now on revision ${revision}.`,
+      );
     } catch (error) {
-      const misfits = error.body?.findings?.map(({ node }) => live.outline.label(node));
-      if (misfits)
-        error.message = `These findings would not fit that revision: ${misfits.join("; ")}. Retract them first.`;
+      const { findings, nodes = findings?.map(({ node }) => node) } = error.body ?? {};
+      if (!nodes) throw error;
+      const labels = [...new Set(nodes)].map(live.outline.label).join("; ");
+      await askAbout(nodes.filter((node) => live.outline.nodes.has(node)));
+      error.message = findings
+        ? `These findings would not fit that revision: ${labels}. Say what each becomes, or retract them first.`
+        : `What the case holds about these would be lost: ${labels}. Say what each becomes.`;
       throw error;
     }
-    return `The case is now on revision ${revision}.`;
   }
   const text =
     "The findings are kept, and the case is assessed again with the newer model. The audit trail records the move.";
-  ask(`Move to revision ${revision}`, h("p", text), [["Move the case", move]]);
+  ask(`Move to revision ${revision}`, [h("p", text), questions], [["Move the case", move]]);
 }

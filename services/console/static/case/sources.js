@@ -117,12 +117,8 @@ function rateSource(live, { source, node }) {
   const id = newEventId();
   const rates = reliability(live.outline.nodes.get(node), true);
   async function send(values) {
-    await live.send({
-      id,
-      type: "source.updated",
-      data: { source, indicator: node, ...rates.read(values), reason: values.reason },
-    });
-    return "The source's report is weighed again.";
+    const data = { source, indicator: node, ...rates.read(values), reason: values.reason };
+    return live.send({ id, type: "source.updated", data }, "The source's report is weighed again.");
   }
   const fields = [
     subject(live, node),

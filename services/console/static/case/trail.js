@@ -12,6 +12,7 @@ import { resultText } from "./recording.js";
 const PAGE = 25;
 const TITLES = {
   "case.opened": "Opened the case",
+  "case.reassessed": "Assessed again, after an upgrade",
   "case.updated": "Changed the case",
   "finding.recorded": "Recorded",
   "finding.retracted": "Retracted",
@@ -31,6 +32,7 @@ const IN_THE_SENTENCE = [
   "supersedes",
   "pin",
   "own_only",
+  "imported",
 ];
 
 const meaningOf = (event) => ({ ...event.data, ...event.resolved });
@@ -62,6 +64,8 @@ function whatHappened({ outline, details }, event, page) {
   const rest = {
     ...data,
     revision: data.pin?.revision,
+    rename: Object.keys(data.rename ?? {}).length ? data.rename : undefined,
+    no_effect: data.no_effect?.map(({ reason }) => reason).join(" "),
     source: data.source && outline.sourceLabel(data.source),
   };
   return [
@@ -92,7 +96,7 @@ function whatHappened({ outline, details }, event, page) {
 
 const who = ({ principal, sender, performed_by }) => [
   principal,
-  sender !== principal && h("small", `for ${sender}`),
+  sender && sender !== principal && h("small", `for ${sender}`),
   performed_by && h("small", `performed by ${performed_by}`),
 ];
 

@@ -10,6 +10,7 @@ import { paged } from "../ui/pager.js";
 
 const KINDS = {
   "no-rival": ["No rival", "warning"],
+  untested: ["Never tested", "warning"],
   "not-telling": ["Tells nothing apart", "warning"],
   unweighed: ["Not weighed", "warning"],
   effort: ["Effort", "info"],
@@ -17,7 +18,8 @@ const KINDS = {
   "cannot-overturn": ["Cannot overturn", "info"],
 };
 
-function drawAudit(outline, { favoured, remarks, impacts }) {
+function drawAudit(outline, { favoured, tied, remarks, impacts }) {
+  const claim = ({ hypothesis, state }) => outline.claim(hypothesis, state);
   const remark = ({ kind, text, shares = {} }) => {
     const share = ([id, part]) =>
       h("span.share", bar(part), h("span", `${percent(Math.min(part, 1))} ${outline.label(id)}`));
@@ -48,7 +50,10 @@ function drawAudit(outline, { favoured, remarks, impacts }) {
   return [
     figures(
       "Tunnel-vision audit",
-      h("p.subject", `Favoured: ${outline.claim(favoured.hypothesis, favoured.state)}`),
+      h(
+        "p.subject",
+        favoured ? `Favoured: ${claim(favoured)}` : `Tied: ${tied.map(claim).join("; ")}`,
+      ),
       hint("Has the inquiry given its rivals a fair chance?"),
       paged(remarks, {
         what: "remarks",

@@ -58,6 +58,12 @@ function results(model, outline, found) {
       found.uninformative.map(outline.label),
     ),
     remark(
+      "warning",
+      "Leaves that are not tests",
+      "They are never ranked or advised.",
+      found.not_tests.map(outline.label),
+    ),
+    remark(
       "info",
       "Tests that tell nothing alone",
       "They may still tell together with others.",

@@ -1,0 +1,201 @@
+"""Moving a case to another model. A move carries all that the case holds, or is refused."""
+
+from collections import Counter
+from collections.abc import Mapping
+from math import isclose
+from typing import Any, NamedTuple
+
+from services.cases.event import Event
+from services.cases.register import Data
+from services.cases.state import CaseState, Renames
+from services.errors import ClashError, InputError, listed, quoted, suggestion, within
+from services.reasoning.availability import Availability
+from services.reasoning.outline import Outline
+from services.reasoning.sources import check_rates
+from services.vocabulary import plain
+
+
+class Side(NamedTuple):
+    """A case just before an update, or just after it."""
+
+    outline: Outline
+    state: CaseState
+
+
+def is_move(data: Mapping[str, Any]) -> bool:
+    return "model" in data or "revision" in data
+
+
+def read_renames(before: Side, outline: Outline, move: Event) -> Renames:
+    """Check a move's instructions. Return the nodes that it renames, outright or by its `map`."""
+    state, data = before.state, move.data
+    for field in ("map", "retract"):
+        for index, entry in enumerate(data.get(field, ())):
+            reference = move.refers_to(entry)
+            with within(field, index):
+                if reference not in state.register.in_force:
+                    whose = quoted(reference.sender)
+                    raise InputError(f"{whose} has no finding {quoted(reference.id)} in force.")
+                is_report = "source" in state.register.in_force[reference]
+                if is_report and field == "map" and "likelihood" in entry:
+                    raise InputError(
+                        "A report's weight follows its source's rates, so map it to a `state`. "
+                        "For a fixed likelihood, retract it and record a finding.",
+                        "likelihood",
+                    )
+
+    known = {*before.outline.nodes, *(field.node for field in state.updates if field.node)}
+    for old, new in data.get("rename", {}).items():
+        with within("rename", old):
+            if old not in known:
+                raise InputError(f"The case has no node {quoted(old)}. {suggestion(old, known)}")
+            if new is not None:
+                outline.node(new)
+    sources = {*map(plain, before.outline.sources), *(f.source for f in state.updates if f.source)}
+    for old in (name for name in data.get("rename_sources", ()) if plain(name) not in sources):
+        problem = f"The case has no source {quoted(old)}. {suggestion(old, sources)}"
+        raise InputError(problem, "rename_sources", old)
+
+    # Findings may go to another node while theirs stays. Then its order and its settings stay too.
+    mapped = state.renamed_by_mapping(move)
+    implied = {old: new for old, new in mapped.items() if old not in outline.nodes}
+    return {**implied, **data.get("rename", {})}
+
+
+def check_carried(before: Side, after: Side, move: Event) -> None:
+    _check_findings(before, after, move.resolved["rename"])
+    held = {field.node for field in before.state.updates} - before.outline.nodes.keys()
+    lost = [name for name in _orphans(after) if name not in held]
+    if lost:
+        raise ClashError(
+            f"The case holds an order, a cost or a source's rates for {listed(lost)}, which would "
+            "not fit that model. Say under `rename` what each becomes, or null to let that go.",
+            "rename",
+            nodes=lost,
+        )
+    for field in ("samples", "setups"):
+        gone = _replaced(getattr(before.outline, field), getattr(after.outline, field))
+        if field not in move.data and (lost := sorted(gone & after.state.get(field, {}).keys())):
+            raise ClashError(
+                f"The case has its own amount for {listed(lost)}, which that model lacks. "
+                f"Set `{field}` in the same event.",
+                field,
+            )
+    gone = _replaced(
+        *({plain(name): None for name in side.outline.sources} for side in (before, after))
+    )
+    gone -= set(map(plain, move.data.get("rename_sources", ())))
+    if lost := sorted(gone & {field.source for field in after.state.updates if field.source}):
+        raise ClashError(
+            f"The case has its own rates for the source {listed(lost)}, which that model lacks. "
+            "Say under `rename_sources` what it becomes, or null to let the rates go.",
+            "rename_sources",
+            sources=lost,
+        )
+
+
+def _replaced(old: Mapping[str, Any], new: Mapping[str, Any]) -> set[str]:
+    """Names that are gone, if others have come that could be the same things."""
+    return old.keys() - new.keys() if new.keys() - old.keys() else set()
+
+
+def _orphans(side: Side) -> list[str]:
+    """The nodes that the case holds something about which its model has no place for."""
+    lost = []
+    for field, update in side.state.updates.items():
+        if field.node is None or update.value == "open":
+            continue
+        if field.node not in side.outline.nodes:
+            lost.append(field.node)
+        elif field.source:
+            try:
+                check_rates(side.outline, update.value, field.node)
+            except InputError:
+                lost.append(field.node)
+    return list(dict.fromkeys(lost))
+
+
+def left_behind(outline: Outline, state: CaseState) -> list[str]:
+    """Orders and rates that a move under 0.1.0 left on nodes that are gone."""
+    return sorted(
+        {
+            field.node
+            for field, update in state.updates.items()
+            if field.node
+            and field.node not in outline.nodes
+            and not update.has_heir
+            and (field.source or update.value in ("ordered", "done"))
+        }
+    )
+
+
+def _check_findings(before: Side, after: Side, renames: Renames) -> None:
+    misfits = []
+    for reference, data in after.state.register.in_force.items():
+        try:
+            after.state.finding(after.outline, data)
+            was = before.state.register.in_force[reference]
+            if "source" in was and renames.get(was["node"], "") is not None:
+                _check_weight(before, was, after, data)
+        except InputError as error:
+            whose = {"event": reference.id, "sender": reference.sender}
+            misfits.append({**whose, "node": data["node"], "detail": error.message})
+    if misfits:
+        raise ClashError(
+            f"These findings would not fit that model: {listed(m['event'] for m in misfits)}. "
+            "List each under `map` or `retract` in the same event, or its node under `rename`.",
+            findings=misfits,
+        )
+
+
+def _check_weight(before: Side, was: Data, after: Side, now: Data) -> None:
+    """Rates that the case gave for one indicator are tied to the meaning of its states."""
+    field = before.state.rates_for(was)
+    if field and field.node:
+        old, new = (
+            sorted(side.state.finding(side.outline, data).weights)
+            for side, data in ((before, was), (after, now))
+        )
+        if len(old) != len(new) or not all(map(isclose, old, new)):
+            raise InputError(
+                "The case's own rates for its source would give it another weight. Retract it, "
+                "and send the rates and the report again after the move."
+            )
+
+
+def check_spending(before: Side, after: Side, event: Event) -> None:
+    """A test that has begun must stay among the case's tests, or what it took would be refunded."""
+    renames, question = event.resolved.get("rename", {}), after.state.question(after.outline)
+    kept = after.state.register.in_force
+    findings = [
+        before.state.finding(before.outline, data)
+        for reference, data in before.state.register.in_force.items()
+        if reference in kept
+    ]
+    try:
+        earlier = before.state.question(before.outline)
+    except InputError:  # This update repairs the case's settings, and must not be refused for them.
+        return
+    begun = Availability(before.outline, earlier, findings).begun
+    targets = {
+        test.id: renames.get(test.id, test.id)
+        for test in earlier.tests
+        if test.id in begun and (test.samples or question.budget is not None)
+    }
+    split = {
+        each.node for each in findings if each.node not in after.outline.nodes
+    } - renames.keys()
+    places = Counter(test.id for test in question.tests) + Counter([*question.hypotheses])
+    claims = Counter(targets.values())
+    lost = [
+        old
+        for old, new in targets.items()
+        if new and old not in split and claims[new] > places[new]
+    ]
+    if lost:
+        raise ClashError(
+            f"The tests {listed(lost)} have used budget or sample, which would be refunded. "
+            "Keep each among the case's `tests`; or, in a move, give it null under `rename`.",
+            "tests",
+            nodes=lost,
+        )
