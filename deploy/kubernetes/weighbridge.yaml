@@ -37,7 +37,7 @@ items:
             # Several may migrate at once: one does it, and the others wait.
             initContainers:
               - <<: &container
-                  image: weighbridge:0.1.0
+                  image: weighbridge:0.2.0
                   envFrom:
                     - configMapRef: {name: weighbridge}
                     - secretRef: {name: weighbridge}
