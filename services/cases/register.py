@@ -41,8 +41,9 @@ class Recall(NamedTuple):
 
 def same_result(one: Data, other: Data) -> bool:
     """Whatever their notes, exhibits and runs."""
-    subjects = [(each["node"], plain(each.get("source", ""))) for each in (one, other)]
-    if subjects[0] != subjects[1] or one.get("state") != other.get("state"):
+    if one["node"] != other["node"] or one.get("state") != other.get("state"):
+        return False
+    if plain(one.get("source", "")) != plain(other.get("source", "")):
         return False
     first, second = one.get("likelihood", {}), other.get("likelihood", {})
     return first.keys() == second.keys() and (
@@ -65,6 +66,8 @@ class Register:
         self._withdrawals: dict[Reference, tuple[Event, ...]] = {}
         # The corrections and copies of each finding, and whether each repeats its result.
         self._followers: dict[Reference, tuple[tuple[Reference, bool], ...]] = {}
+        # The earlier finding that each one repeats, where one sender sent both.
+        self._reissues: dict[Reference, Reference] = {}
         self._recalls: dict[Reference, frozenset[Recall]] = {}
         self._rows: dict[str, tuple[Reference, ...]] = {}
 
@@ -136,6 +139,13 @@ class Register:
     def _link(self, original: Reference, follower: Reference, *, repeats: bool) -> None:
         self._followers[original] = (*self._followers.get(original, ()), (follower, repeats))
         self._spread(follower, self._passed_on(original, follower, repeats=repeats))
+        is_restored = self.entries[follower].event.data.get("restore")
+        if repeats and original.sender == follower.sender and not is_restored:
+            self._reissues[follower] = original
+            self._spread(original, self._of_its_result(follower))
+
+    def _of_its_result(self, reference: Reference) -> set[Recall]:
+        return {recall for recall in self._recalls.get(reference, ()) if recall.repeats}
 
     def _spread(self, start: Reference, recalls: set[Recall]) -> None:
         pending = [(start, recalls)]
@@ -151,6 +161,9 @@ class Register:
                 (follower, self._passed_on(reference, follower, repeats=repeats))
                 for follower, repeats in self._followers.get(reference, ())
             ]
+            # Others may have repeated the result before its sender issued it again.
+            if reference in self._reissues:
+                pending.append((self._reissues[reference], self._of_its_result(reference)))
 
     def _passed_on(self, original: Reference, follower: Reference, *, repeats: bool) -> set[Recall]:
         event, passed = self.entries[follower].event, set()
@@ -201,7 +214,7 @@ class Register:
 
     def is_retracted(self, reference: Reference) -> bool:
         """By name, or as a repeat of one that was."""
-        return any(each.retracts and each.repeats for each in self._recalls.get(reference, ()))
+        return any(recall.retracts for recall in self._of_its_result(reference))
 
     def is_doubted(self, reference: Reference) -> bool:
         row = self.entries[reference].event.row or ""

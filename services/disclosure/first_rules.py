@@ -6,6 +6,7 @@ from typing import Any
 from services.cases.event import RECORDED, REPORTED, SOURCE_UPDATED, Event, Reference
 from services.cases.snapshot import Snapshot
 from services.cases.state import CaseState
+from services.disclosure.reading import events_of, heading_of, making_sense, model_of
 from services.reasoning.authoring.templates import expand
 from services.reasoning.findings import Finding
 from services.reasoning.outline import Outline
@@ -14,19 +15,20 @@ from services.reasoning.sources import read_report
 ENGINE = "0.1.0"
 
 
-def as_first_read(
-    snapshot: Snapshot, events: Sequence[Event], document: Mapping[str, Any]
-) -> Snapshot:
-    """`document` is the model's."""
-    outline = snapshot.model.outline
-    settings = CaseState(_as_sent(each) for each in events if each.type not in (RECORDED, REPORTED))
-    changes = {}
-    if outline.is_framework and "hypothesis" not in document and not settings.get("hypothesis"):
-        changes["hypothesis"] = _without_alternatives(outline, expand(document))
-    return snapshot._replace(
-        question=settings.question(outline, changes),
-        findings=[_finding(outline, settings, data) for data in _in_force(events)],
-    )
+def restore(bundle: Mapping[str, Any]) -> Snapshot:
+    """The chain must have been checked."""
+    with making_sense():
+        events = events_of(bundle)
+        state = CaseState(
+            _as_sent(each) for each in events if each.type not in (RECORDED, REPORTED)
+        )
+        model, document, changes = model_of(bundle, state), bundle["models"][state.pin.digest], {}
+        outline = model.outline
+        if outline.is_framework and "hypothesis" not in document and not state.get("hypothesis"):
+            changes["hypothesis"] = _without_alternatives(outline, expand(document))
+        findings = [_finding(outline, state, data) for data in _in_force(events)]
+        question = state.question(outline, changes)
+        return Snapshot(heading_of(bundle), model, question, findings, (), state)
 
 
 def _exactly(name: str) -> str:

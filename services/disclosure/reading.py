@@ -21,6 +21,7 @@ from services.formats import json_text
 from services.formats.model_files import check_document
 from services.formats.text import decode
 from services.reasoning.building import build_model
+from services.reasoning.model import Model
 
 
 class BrokenError(InputError):
@@ -87,17 +88,20 @@ def events_of(bundle: Mapping[str, Any]) -> list[Event]:
     return events
 
 
-def model_of(bundle: Mapping[str, Any], state: CaseState) -> dict[str, Any]:
-    return check_document(bundle["models"][state.pin.digest])
+def model_of(bundle: Mapping[str, Any], state: CaseState) -> Model:
+    model = build_model(check_document(bundle["models"][state.pin.digest]))
+    return replace(model, revision=state.pin.revision)
+
+
+def heading_of(bundle: Mapping[str, Any]) -> dict[str, Any]:
+    return {field: bundle[field] for field in ("case", "version", "head")}
 
 
 def restore(bundle: Mapping[str, Any]) -> Snapshot:
     """The chain must have been checked."""
     with making_sense():
         state = CaseState(events_of(bundle))
-        model = replace(build_model(model_of(bundle, state)), revision=state.pin.revision)
-        heading = {field: bundle[field] for field in ("case", "version", "head")}
-        snapshot = snapshot_of(heading, model, state, {})
+        snapshot = snapshot_of(heading_of(bundle), model_of(bundle, state), state, {})
         if not any("exhibit" in event["withheld"] for event in bundle["events"]):
             return snapshot
         # Only the service could tell these exhibits apart, so its word on them stands.

@@ -16,9 +16,6 @@ from services.disclosure.independent import joint_tables
 from services.disclosure.reading import (
     BrokenError,
     check_chain,
-    events_of,
-    making_sense,
-    model_of,
     restore,
 )
 from services.errors import quoted
@@ -45,11 +42,8 @@ class Check(NamedTuple):
 def verify(bundle: Mapping[str, Any], head: str | None) -> list[Check]:
     try:
         check_chain(bundle, head)
-        snapshot = then = restore(bundle)
-        if bundle["assessment"].get("engine") == first_rules.ENGINE:
-            with making_sense():
-                document = model_of(bundle, snapshot.state)
-                then = first_rules.as_first_read(snapshot, events_of(bundle), document)
+        is_first = bundle["assessment"].get("engine") == first_rules.ENGINE
+        snapshot = first_rules.restore(bundle) if is_first else restore(bundle)
     except BrokenError as error:
         return [Check("chain", FAILED, error.message)]
     withheld = sum(len(event["withheld"]) for event in bundle["events"])
@@ -65,26 +59,26 @@ def verify(bundle: Mapping[str, Any], head: str | None) -> list[Check]:
         Check("head", OK, "The chain ends at the head given.")
         if head
         else Check("head", NOT_CHECKED, unvouched),
-        _with_our_engine(snapshot, then, bundle["assessment"]),
-        _with_pgmpy(then, bundle["assessment"]),
+        _with_our_engine(snapshot, bundle),
+        _with_pgmpy(snapshot, bundle["assessment"]),
     ]
 
 
-def _with_our_engine(snapshot: Snapshot, then: Snapshot, claimed: Mapping[str, Any]) -> Check:
-    """`then` is the case under the rules of the engine that the bundle names."""
+def _assessed(snapshot: Snapshot, origin: Any) -> dict[str, Any]:
+    found: dict[str, Any] = orjson.loads(orjson.dumps(assess_snapshot(snapshot, str(origin))))
+    found.get("conflict", {}).pop("findings", None)
+    return found
 
-    def assessed(each: Snapshot) -> dict[str, Any]:
-        found = orjson.loads(orjson.dumps(assess_snapshot(each, str(claimed.get("origin")))))
-        found.get("conflict", {}).pop("findings", None)
-        return dict(found)
 
-    now, engine = assessed(snapshot), claimed.get("engine")
+def _with_our_engine(snapshot: Snapshot, bundle: Mapping[str, Any]) -> Check:
+    """`snapshot` is the case under the rules of the engine that the bundle names."""
+    claimed = bundle["assessment"]
+    expected, engine = _assessed(snapshot, claimed.get("origin")), claimed.get("engine")
     if engine == __version__:
-        wrong = _differences(now, claimed)
+        wrong = _differences(expected, claimed)
     else:
-        expected = _figures(now if then is snapshot else assessed(then))
         try:
-            wrong = _differences(expected, _figures(claimed))
+            wrong = _differences(_figures(expected), _figures(claimed))
         except (LookupError, TypeError, AttributeError):
             wrong = ["ranking"]
     if wrong:
@@ -94,10 +88,19 @@ def _with_our_engine(snapshot: Snapshot, then: Snapshot, claimed: Mapping[str, A
         return Check("assessment", FAILED, problem + unknown)
     if engine == __version__:
         return Check("assessment", OK, "All of it follows from the events.")
+    return _beside_today(bundle)
 
-    follow = f"Its numbers follow from the events under the rules of version {quoted(engine)}."
+
+def _beside_today(bundle: Mapping[str, Any]) -> Check:
+    """Another version's numbers have been found to follow. Would this one say the same?"""
+    claimed = bundle["assessment"]
+    follow = f"Its numbers follow under the rules of version {quoted(claimed.get('engine'))}."
+    try:
+        now = _assessed(restore(bundle), None)
+    except BrokenError as error:
+        return Check("assessment", RULE_CHANGED, f"{follow} Not so under today's: {error}")
     if _differences(
-        *({field: each[field] for field in ("status", "posteriors")} for each in (now, claimed))
+        *({field: each.get(field) for field in ("status", "posteriors")} for each in (now, claimed))
     ):
         return Check(
             "assessment", RULE_CHANGED, f"{follow} A rule has since been corrected: {_verdict(now)}"

@@ -60,13 +60,15 @@ class Rules:
         every = [update for name in names for update in self.updates.get(name, ())]
         return max(every)[2] if every else default
 
-    def withdrawers(self, finding):
-        """Who said that its result is wrong, and whether by retracting it."""
+    def withdrawers(self, finding, seen=()):
+        """Who said that its result, or its sender's repeat, is wrong; and if by retracting."""
         key = (finding.sender, finding.id)
         yield from ((who, True) for who, target in self.retractions if target == key)
         for each in self.said.values():
             if each.corrects == key and each.meaning != finding.meaning:
                 yield each.sender, False
+            elif each.corrects == key and each.sender == finding.sender and not each.restore:
+                yield from () if each in seen else self.withdrawers(each, (*seen, finding))
 
     def fate(self, finding):
         key = (finding.sender, finding.id)

@@ -77,6 +77,18 @@ def test_a_lab_may_retract_a_report_that_it_has_itself_reissued(admin, lab):
     assert "'rep-2'" in receipt["no_effect"][0]["reason"]
 
 
+def test_retracting_a_reissued_report_takes_others_repeats_of_the_first(admin, lab):
+    finding = {"node": "E1", "state": "true"}
+    events = [
+        (lab, "finding.recorded", finding, "rep-1"),
+        (admin, "finding.recorded", {**finding, "supersedes": REPORT}, "a"),
+        (lab, "finding.recorded", {**finding, "supersedes": "rep-1"}, "rep-2"),
+        (lab, "finding.retracted", {"event": "rep-2"}, "r"),
+    ]
+    for case in in_every_order(admin, events):
+        assert p_true(admin.assessment(case)) == 0.5
+
+
 def test_a_labs_correction_also_takes_others_repeats_of_the_old_result(admin, lab):
     lab.record("E1", "true", "rep-1")
     admin.record("E1", "true", supersedes=REPORT, note="Seen")

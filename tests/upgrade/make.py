@@ -84,6 +84,13 @@ def fill(office, lab):
         (office, update, {"model": "old"}),
         (office, record, found),
     )
+    case(
+        "misfit",
+        (office, update, {"watch": None}, "typo", "2072-01-02T09:30:00Z"),
+        (office, update, {"watch": ["Lab"]}),
+        (office, update, {"model": "new"}),
+        model="old",
+    )
     results = {"glass-A": "true", "glass-B": "false", "cctv-tall": "true"}
     events = ((lab, record, {"node": name, "state": state}) for name, state in results.items())
     case("rival", *events, model="rivals")

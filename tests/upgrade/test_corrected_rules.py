@@ -13,6 +13,7 @@ from services.disclosure import verifying
 from services.disclosure.verifying import ADVICE_CHANGED, FAILED, OK, RULE_CHANGED, verify
 from services.settings import Settings
 from services.storage import backup
+from services.storage.chores import MOST_ATTEMPTS
 from services.storage.database import Database, database_url
 from services.storage.migrate import upgrade
 from tests.service import Service
@@ -63,7 +64,7 @@ def test_open_cases_are_assessed_again_and_what_was_published_stays(upgraded, ou
     upgraded.client("viewer", principal="viewer").get("/v1/cases/future", 404)
     assert office.get("/v1/cases/future").json["title"] == "New"
     cursor = office.get("/v1/changes?after=latest").json["cursor"]
-    for _ in range(2):
+    for _ in range(MOST_ATTEMPTS + 2):
         upgraded.sweep_later()
     told = office.changes(f"after={cursor}&types=assessment.updated")
     assert sorted(change["subject"] for change in told) == sorted(BUNDLES.keys() - {"closed"})
@@ -71,16 +72,25 @@ def test_open_cases_are_assessed_again_and_what_was_published_stays(upgraded, ou
     for name, bundle in BUNDLES.items():
         then = office.get(f"/v1/cases/{name}/assessments/{bundle['version']}").json
         assert then == bundle["assessment"]
-        assert outcome(office.get(f"/v1/cases/{name}/bundle?withhold=note,exhibit").json) != FAILED
     assert office.assessment("closed") == BUNDLES["closed"]["assessment"]
     for name, (posterior, attention, _) in NOW.items():
         found = office.assessment(name)
         assert (found["version"], found["engine"]) == (BUNDLES[name]["version"] + 1, __version__)
         assert p_true(found) == pytest.approx(posterior), name
+        assert outcome(office.get(f"/v1/cases/{name}/bundle?withhold=note,exhibit").json) == OK
         assert [each["code"] for each in found["attention"]] == attention, name
     assert office.assessment("rival")["advice"]["test"] == "glass-C"
     assert office.get("/v1/cases/rival").json["hypotheses"] == ["culprit", "C"]
     assert list(broken_cases(upgraded.database)) == []
+
+
+def test_a_setting_that_now_counts_but_no_longer_fits_is_named_and_can_be_set(upgraded, outcome):
+    office = upgraded.client(principal="office")
+    upgraded.sweep_later()
+    assert office.assessment("misfit")["error"].startswith("watch: There is no node 'Lab'.")
+    assert outcome(BUNDLES["misfit"]) == RULE_CHANGED
+    office.send("case.updated", {"watch": ["DNA"]}, case="misfit")
+    assert office.assessment("misfit")["status"] == "ok"
 
 
 def test_what_an_upgrade_flags_can_be_settled(upgraded):
