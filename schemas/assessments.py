@@ -55,6 +55,7 @@ class AdviceSchema(Schema):
         fields.String(), metadata={"description": "Two tests that tell only together."}
     )
     leads_to = fields.String(metadata={"description": "The test that needs this one first."})
+    keeps_room_for = fields.String(metadata={"description": "A better test, awaiting a result."})
     pair_search = choice("complete", "cut-short")
 
 

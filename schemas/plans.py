@@ -118,6 +118,9 @@ class TriageSchema(Schema):
     weighted_gain = fields.Float(required=True)
     optimal = fields.Boolean(required=True)
     items = fields.List(fields.Nested(TriageItemSchema), required=True)
+    unknown_tests = fields.List(
+        fields.String(), required=True, metadata={"description": "Those named that no case has."}
+    )
     skipped = fields.List(Keyed(fields.String()), required=True)
 
 
@@ -157,6 +160,7 @@ class WeightSchema(Schema):
 class SensitivitySchema(Schema):
     node = fields.String(required=True)
     state = fields.String(required=True)
+    source = fields.String(metadata={"description": "Then it is the chance of its report."})
     given = Keyed(fields.String(), required=True)
     value = fields.Float(required=True)
     range = fields.List(
@@ -178,5 +182,8 @@ class ExplanationSchema(_OfHypothesis):
     likelihood_ratio = fields.Nested(RatioSchema, required=True)
     ratios = Keyed(fields.Nested(StateRatioSchema), required=True)
     weights = fields.List(fields.Nested(WeightSchema), required=True)
+    unlinked = fields.List(
+        fields.String(), required=True, metadata={"description": "Findings on other hypotheses."}
+    )
     conflict_score = fields.Float(required=True)
     sensitivities = fields.List(fields.Nested(SensitivitySchema), required=True)

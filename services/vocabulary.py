@@ -24,3 +24,8 @@ QUEUES = ("assessments", "jobs", "long-jobs")
 def plain(text: str) -> str:
     """Names that people type match whatever their letter case and spacing."""
     return " ".join(text.casefold().split())
+
+
+def bare(text: str) -> str:
+    """For runs, sources and exhibits, where `Run 1` and `run1` must not count as two."""
+    return "".join(text.casefold().split())

@@ -14,7 +14,6 @@ from services.errors import listed, quoted
 from services.reasoning.outline import Outline
 
 SEVERAL_EXHIBITS = "several-exhibits"
-_HOW = "Retract it, or confirm it with a correction that has `restore`."
 
 
 class Attention(NamedTuple):
@@ -48,18 +47,31 @@ def with_attention(answer: dict[str, Any], attention: Sequence[Attention]) -> di
 
 def _doubted(register: Register, replaced: Container[str]) -> Iterator[Attention]:
     kinds = (
-        ("original-retracted", register.doubted(), "corrects or repeats", "has been retracted"),
-        ("older-report", register.overtaken(), "replaced", "is a later report"),
+        (
+            "original-retracted",
+            register.doubted(),
+            "corrects or repeats {}, whose result has been retracted. "
+            "Retract it, or confirm it with a correction that has `restore`.",
+        ),
+        (
+            "older-report",
+            register.overtaken(),
+            "replaced {}, which is a later report. Import the right one with `restore`.",
+        ),
+        (
+            "counted-twice",
+            register.doubled(),
+            "repeats the likelihood of {} under another run, so the two multiply. Retract one.",
+        ),
     )
-    for code, pairs, relation, cause in kinds:
+    for code, pairs, problem in kinds:
         for entry, other in {pair[0].event.reference: pair for pair in pairs}.values():
             if (node := entry.data["node"]) not in replaced:
-                ids = [entry.event.id, other.event.id]
-                text = (
-                    f"Event {quoted(ids[0])}, on {quoted(node)}, still counts. But it {relation} "
-                    f"{quoted(ids[1])}, whose result {cause}. {_HOW}"
+                own, others = (
+                    f"{quoted(e.event.id)} from {quoted(e.event.sender)}" for e in (entry, other)
                 )
-                yield Attention(code, text, ids)
+                text = f"Event {own} still counts for {quoted(node)}, but {problem.format(others)}"
+                yield Attention(code, text, [entry.event.id, other.event.id])
 
 
 def _several_exhibits(register: Register, replaced: Container[str]) -> Iterator[Attention]:

@@ -28,7 +28,7 @@ def idle_parts(
         field = "model" if "model" in event.data else "revision"
         yield NoEffect(field, "A move with a later `occurred_at` overrides it.")
     if event.type == TEST_UPDATED and "status" in event.data:
-        yield from _status(outline, before, event)
+        yield from _status(outline, before, event, is_blind=is_blind)
     if event.type != UPDATED and event.withdraws():
         yield from _withdrawal(before.register, event, is_blind=is_blind)
 
@@ -50,16 +50,28 @@ def _overridden(before: CaseState, event: Event) -> Iterator[NoEffect]:
             )
 
 
-def _status(outline: Outline, before: CaseState, event: Event) -> Iterator[NoEffect]:
+def _status(
+    outline: Outline, before: CaseState, event: Event, *, is_blind: bool
+) -> Iterator[NoEffect]:
     test, status = event.resolved.get("test") or event.data["test"], event.data["status"]
     if status == "done" or before.precedence(Field("status", test)) > event.precedence:
         return
     after = before.copy()
     after.apply(event)
     actual = Availability(outline, after.question(outline), after.findings(outline)).statuses[test]
-    if actual == "done":
+    # Whether a reporter's own row counts may depend on its matching another's result.
+    seems_done = is_blind and any(
+        entry.event.row
+        and entry.event.principal == event.principal
+        and entry.data["node"] == test
+        and not before.register.withdrawals_of(reference)
+        for reference, entry in before.register.entries.items()
+    )
+    if actual == "done" or seems_done:
         reason = "The test has a result, so it stays done unless that is retracted."
         yield NoEffect("status", reason)
+    elif actual == "open" != status:
+        yield NoEffect("status", "The test has a later result, which was kept open.")
     elif actual != status:
         yield NoEffect("status", "The test is excluded, by a rival, its sample or a test it needs.")
 
@@ -77,7 +89,8 @@ def _withdrawal(before: Register, event: Event, *, is_blind: bool) -> Iterator[N
     after = before.copy()
     after.apply(event)
     if event.type != RETRACTED:
-        if event.reference not in after.in_force and not is_blind:
+        is_retracted = any(each.type == RETRACTED for each in before.withdrawals_of(target))
+        if event.reference not in after.in_force and (is_retracted or not is_blind):
             reason = (
                 f"It repeats the result of {name}, which was withdrawn, so it does not count. "
                 "To bring that result back, send it with `restore`."

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 OPENED, UPDATED = "case.opened", "case.updated"
@@ -11,6 +12,9 @@ REPORTED, SOURCE_UPDATED = "source.reported", "source.updated"
 REASSESSED = "case.reassessed"
 # The id that an import gives a row. Each later version of the row adds `#2`, `#3` and so on.
 _IMPORTED = re.compile(r"(.*:.*:[0-9a-f]{12})(?:#[0-9]+)?")
+
+# A local time that was sent as UTC is up to 14 hours ahead.
+MOST_AHEAD = timedelta(hours=15)
 
 Author = tuple[str, str]
 Precedence = tuple[str, int]
@@ -59,6 +63,14 @@ class Event(NamedTuple):
         return min(self.occurred_at or self.recorded_at, self.recorded_at)
 
     @property
+    def date(self) -> datetime | None:
+        """When it says that it happened, unless that is too far ahead to be anything but a slip."""
+        if self.occurred_at is None:
+            return None
+        sent, arrived = map(datetime.fromisoformat, (self.occurred_at, self.recorded_at))
+        return sent if sent - arrived <= MOST_AHEAD else None
+
+    @property
     def precedence(self) -> Precedence:
         """The later update wins. What a case was opened with is only where it started."""
         return ("" if self.type == OPENED else self.time), self.version
@@ -72,5 +84,6 @@ class Event(NamedTuple):
         if self.type == RETRACTED:
             return [self.refers_to(self.data)]
         if "supersedes" in self.data:
-            return [self.refers_to(self.data["supersedes"])]
+            others = self.resolved.get("imported", {}).get("replaces", ())
+            return [self.refers_to(each) for each in (self.data["supersedes"], *others)]
         return [self.refers_to(reference) for reference in self.data.get("retract", ())]

@@ -12,7 +12,7 @@ from services.errors import ClashError, InputError, listed, quoted, suggestion, 
 from services.reasoning.availability import Availability
 from services.reasoning.outline import Outline
 from services.reasoning.sources import check_rates
-from services.vocabulary import plain
+from services.vocabulary import bare
 
 
 class Side(NamedTuple):
@@ -51,8 +51,8 @@ def read_renames(before: Side, outline: Outline, move: Event) -> Renames:
                 raise InputError(f"The case has no node {quoted(old)}. {suggestion(old, known)}")
             if new is not None:
                 outline.node(new)
-    sources = {*map(plain, before.outline.sources), *(f.source for f in state.updates if f.source)}
-    for old in (name for name in data.get("rename_sources", ()) if plain(name) not in sources):
+    sources = {*map(bare, before.outline.sources), *(f.source for f in state.updates if f.source)}
+    for old in (name for name in data.get("rename_sources", ()) if bare(name) not in sources):
         problem = f"The case has no source {quoted(old)}. {suggestion(old, sources)}"
         raise InputError(problem, "rename_sources", old)
 
@@ -81,11 +81,10 @@ def check_carried(before: Side, after: Side, move: Event) -> None:
                 f"Set `{field}` in the same event.",
                 field,
             )
-    gone = _replaced(
-        *({plain(name): None for name in side.outline.sources} for side in (before, after))
-    )
-    gone -= set(map(plain, move.data.get("rename_sources", ())))
-    if lost := sorted(gone & {field.source for field in after.state.updates if field.source}):
+    old, new = ({bare(name): name for name in side.outline.sources} for side in (before, after))
+    gone = _replaced(old, new) - set(map(bare, move.data.get("rename_sources", ())))
+    rated = {field.source for field in after.state.updates}
+    if lost := [old[name] for name in sorted(gone) if name in rated]:
         raise ClashError(
             f"The case has its own rates for the source {listed(lost)}, which that model lacks. "
             "Say under `rename_sources` what it becomes, or null to let the rates go.",

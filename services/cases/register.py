@@ -12,7 +12,7 @@ import orjson
 
 from services.cases.event import RECORDED, REPORTED, Author, Event, Reference
 from services.reasoning.findings import proportional
-from services.vocabulary import plain
+from services.vocabulary import bare
 
 Data = Mapping[str, Any]
 # The fields of a finding that bear on an assessment.
@@ -43,7 +43,7 @@ def same_result(one: Data, other: Data) -> bool:
     """Whatever their notes, exhibits and runs."""
     if one["node"] != other["node"] or one.get("state") != other.get("state"):
         return False
-    if plain(one.get("source", "")) != plain(other.get("source", "")):
+    if bare(one.get("source", "")) != bare(other.get("source", "")):
         return False
     first, second = one.get("likelihood", {}), other.get("likelihood", {})
     return first.keys() == second.keys() and (
@@ -66,8 +66,8 @@ class Register:
         self._withdrawals: dict[Reference, tuple[Event, ...]] = {}
         # The corrections and copies of each finding, and whether each repeats its result.
         self._followers: dict[Reference, tuple[tuple[Reference, bool], ...]] = {}
-        # The earlier finding that each one repeats, where one sender sent both.
-        self._reissues: dict[Reference, Reference] = {}
+        # The earlier finding whose result each one repeats.
+        self._repeated: dict[Reference, Reference] = {}
         self._recalls: dict[Reference, frozenset[Recall]] = {}
         self._rows: dict[str, tuple[Reference, ...]] = {}
 
@@ -139,10 +139,15 @@ class Register:
     def _link(self, original: Reference, follower: Reference, *, repeats: bool) -> None:
         self._followers[original] = (*self._followers.get(original, ()), (follower, repeats))
         self._spread(follower, self._passed_on(original, follower, repeats=repeats))
-        is_restored = self.entries[follower].event.data.get("restore")
-        if repeats and original.sender == follower.sender and not is_restored:
-            self._reissues[follower] = original
-            self._spread(original, self._of_its_result(follower))
+        if repeats:
+            self._repeated[follower] = original
+            if self._is_reissue(follower):
+                self._spread(original, self._of_its_result(follower))
+
+    def _is_reissue(self, reference: Reference) -> bool:
+        original = self._repeated.get(reference)
+        is_own = original is not None and original.sender == reference.sender
+        return is_own and not self.entries[reference].data.get("restore")
 
     def _of_its_result(self, reference: Reference) -> set[Recall]:
         return {recall for recall in self._recalls.get(reference, ()) if recall.repeats}
@@ -162,8 +167,8 @@ class Register:
                 for follower, repeats in self._followers.get(reference, ())
             ]
             # Others may have repeated the result before its sender issued it again.
-            if reference in self._reissues:
-                pending.append((self._reissues[reference], self._of_its_result(reference)))
+            if self._is_reissue(reference):
+                pending.append((self._repeated[reference], self._of_its_result(reference)))
 
     def _passed_on(self, original: Reference, follower: Reference, *, repeats: bool) -> set[Recall]:
         event, passed = self.entries[follower].event, set()
@@ -204,6 +209,20 @@ class Register:
             self._count(data, 1)
             self.in_force[reference] = data
 
+    def runs_kept_open(self) -> dict[str, list[Event]]:
+        """For each test with a result that keeps it open: the first report of each run in force."""
+        if not any(b'"keep_open":true' in saying for saying in self.said):
+            return {}
+        likelihoods = [each for each in self.in_force.values() if "likelihood" in each]
+        tests = {each["node"] for each in likelihoods if each.get("keep_open")}
+        runs = {_run_of(each) for each in likelihoods if each["node"] in tests}
+        firsts: dict[str, list[Event]] = {}
+        for event, data in self.entries.values():
+            if "likelihood" in data and _run_of(data) in runs:
+                runs.remove(_run_of(data))
+                firsts.setdefault(data["node"], []).append(event)
+        return firsts
+
     def versions_of(self, row: str) -> list[Entry]:
         """Every import of one row of a lab's report, from any sender, oldest first."""
         return [self.entries[reference] for reference in self._rows.get(row, ())]
@@ -242,6 +261,19 @@ class Register:
         """Each row that 0.1.0 let replace a later report with another result, with that report."""
         return chain.from_iterable(map(self._overtaken, self._rows_sent_again()))
 
+    def doubled(self) -> Iterator[tuple[Entry, Entry]]:
+        """Pairs of corrections that repeat one likelihood, and multiply since their runs differ."""
+        first_of: dict[Reference, Entry] = {}
+        for reference in (each for each in self._repeated if each in self.in_force):
+            entry, line = self.entries[reference], {reference}
+            if "likelihood" not in entry.data:
+                continue
+            while (earlier := self._repeated.get(reference)) and earlier not in line:
+                line.add(reference := earlier)
+            first = first_of.setdefault(reference, entry)
+            if _run_of(first.data) != _run_of(entry.data):
+                yield entry, first
+
     def _rows_sent_again(self) -> Iterator[str]:
         return (row for row, versions in self._rows.items() if len(versions) > 1)
 
@@ -268,16 +300,20 @@ class Register:
             for one, other in self._beside_others(row)
             if "imported" not in one.event.resolved
             and one.event.sender == other.event.sender
-            and one.event.occurred_at
-            and other.event.occurred_at
-            and other.event.time > one.event.time
+            and one.event.date
+            and other.event.date
+            and other.event.date > one.event.date
             and not same_result(one.data, other.data)
         )
 
 
+def _run_of(finding: Data) -> tuple[str, str]:
+    return finding["node"], bare(finding.get("run", ""))
+
+
 def exhibit_of(finding: Data) -> str:
     """Empty if it names none, or says nothing of it."""
-    return "" if finding.get("inconclusive") else plain(finding.get("exhibit", ""))
+    return "" if finding.get("inconclusive") else bare(finding.get("exhibit", ""))
 
 
 def _tally(counts: dict[Any, int], key: Any, change: int) -> None:

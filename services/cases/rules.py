@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
 from typing import Any
 
 import orjson
@@ -25,10 +24,7 @@ from services.reasoning.outline import Outline
 from services.reasoning.question import pose
 from services.reasoning.sources import check_rates
 from services.storage.database import Row
-from services.vocabulary import MOVE_INSTRUCTIONS, plain
-
-# A local time that was sent as UTC is up to 14 hours ahead.
-MOST_HOURS_AHEAD = 15
+from services.vocabulary import MOVE_INSTRUCTIONS, bare
 
 
 def check_rights(connection: Connection, caller: Caller, case: Row, event: Event) -> dict[str, Any]:
@@ -38,26 +34,21 @@ def check_rights(connection: Connection, caller: Caller, case: Row, event: Event
         raise InputError("An event cannot withdraw itself. Give it an id of its own.", "id")
     if caller.may(Right.MANAGE_CASES):
         return {}
-    targets = (find_event(connection, case, reference) for reference in withdrawn)
-    if (
-        event.type in (UPDATED, SOURCE_UPDATED)
-        or any(reference.sender != event.sender for reference in withdrawn)
-        or any(target and target.principal != caller.principal for target in targets)
-    ):
+    if event.type in (UPDATED, SOURCE_UPDATED):
         caller.require(Right.MANAGE_CASES)
+    for reference in withdrawn:
+        target = find_event(connection, case, reference)
+        if target.principal != caller.principal if target else reference.sender != event.sender:
+            caller.require(Right.MANAGE_CASES)
     # The target may be yet to come, so the fold has to apply the same rule.
     return {"own_only": True} if withdrawn else {}
 
 
 def check_time(event: Event, field: str) -> None:
-    if event.occurred_at and event.occurred_at > event.recorded_at:
-        sent, now = map(datetime.fromisoformat, (event.occurred_at, event.recorded_at))
-        if sent - now > timedelta(hours=MOST_HOURS_AHEAD):
-            raise InputError(
-                f"{sent:%Y-%m-%d %H:%M} UTC is in the future; it is now {now:%Y-%m-%d %H:%M}. "
-                "Check the date, and the sender's clock.",
-                field,
-            )
+    if event.occurred_at and event.date is None:
+        sent, now = (each[:16].replace("T", " ") for each in (event.occurred_at, event.recorded_at))
+        problem = f"{sent} UTC is in the future; it is now {now}."
+        raise InputError(f"{problem} Check the date, and the sender's clock.", field)
 
 
 @dataclass(frozen=True)
@@ -132,7 +123,7 @@ def resolve_result(connection: Connection, caller: Caller, case: Row, event: Eve
             raise InputError(problem, "test")
     if event.type == REPORTED:
         if shown is not outline:
-            own = {k: v for k, v in outline.sources.items() if plain(k) == plain(data["source"])}
+            own = {k: v for k, v in outline.sources.items() if bare(k) == bare(data["source"])}
             shown = replace(shown, sources=own)
         resolved["node"] = data["indicator"]
         state.finding(shown, {**data, **resolved})

@@ -22,7 +22,7 @@ from services.reasoning.findings import Finding, read_finding
 from services.reasoning.outline import Outline, Test
 from services.reasoning.question import Question, pose
 from services.reasoning.sources import RATE_FIELDS, read_report
-from services.vocabulary import plain
+from services.vocabulary import bare
 
 DESCRIPTION = ("title", "reference", "status", "restricted_to")
 SETTINGS = (
@@ -66,7 +66,7 @@ def fields_set_by(event: Event) -> dict[Field, Any]:
     data = {**event.data, **event.resolved}
     if event.type == SOURCE_UPDATED:
         rates = {name: data[name] for name in RATE_FIELDS if name in data}
-        return {Field("rates", data.get("indicator"), plain(data["source"])): rates}
+        return {Field("rates", data.get("indicator"), bare(data["source"])): rates}
     if event.type == TEST_UPDATED:
         return {
             Field(name, data["test"]): data[name] for name in ("status", "cost") if name in data
@@ -124,13 +124,13 @@ class CaseState:
         """Bring all that the case holds over to the names of its new model."""
         register, mappings = self.register, self._mappings(move)
         nodes: Renames = move.resolved.get("rename", self.renamed_by_mapping(move))
-        sources = {plain(old): new for old, new in move.data.get("rename_sources", {}).items()}
+        sources = {bare(old): new for old, new in move.data.get("rename_sources", {}).items()}
 
         def renamed(field: Field) -> Field | None:
             node = field.node and nodes.get(field.node, field.node)
             source = field.source and sources.get(field.source, field.source)
             is_dropped = (field.node and not node) or (field.source and not source)
-            return None if is_dropped else Field(field.name, node, source and plain(source))
+            return None if is_dropped else Field(field.name, node, source and bare(source))
 
         carried = [(renamed(field), update) for field, update in self.updates.items()]
         for reference, mapping in mappings.items():
@@ -159,7 +159,7 @@ class CaseState:
         for reference, entry in list(register.entries.items()):
             names = {
                 "node": nodes.get(entry.data["node"]),
-                "source": sources.get(plain(entry.data.get("source", ""))),
+                "source": sources.get(bare(entry.data.get("source", ""))),
             }
             changes = {key: name for key, name in names.items() if name}
             if changes := changes | mappings.get(reference, {}):
@@ -205,9 +205,7 @@ class CaseState:
 
     def rates_for(self, report: Data) -> Field | None:
         """The case's later word wins, whether it is on this indicator or on the whole source."""
-        covering = (
-            Field("rates", node, plain(report["source"])) for node in (report["node"], None)
-        )
+        covering = (Field("rates", node, bare(report["source"])) for node in (report["node"], None))
         return max(filter(self.updates.__contains__, covering), key=self.precedence, default=None)
 
     def finding(self, outline: Outline, data: Data) -> Finding:
@@ -250,10 +248,21 @@ class CaseState:
             + ", so withdrawing it changed nothing."
             for reference in filter(register.has_seen, register.idle)
         ]
+        statuses = {
+            str(field.node): update.value for field, update in own if field.name == "status"
+        }
+        repeats = {}
+        for test, runs in register.runs_kept_open().items():
+            if statuses.get(test) == "ordered":
+                time, version = self.precedence(Field("status", test))
+                if any(run.version > version or run.time > time for run in runs):
+                    statuses[test] = "open"  # That order's result is in.
+            repeats[test] = len(runs) + (statuses.get(test) == "ordered")
         return replace(
             question,
+            repeats=repeats,
             tests=list(map(priced, question.tests)),
-            statuses={str(f.node): update.value for f, update in own if f.name == "status"},
+            statuses=statuses,
             notes=[*question.notes, *notes],
         )
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from services.cli.tables import table
+from services.errors import listed
 from services.reasoning.explaining import phrases
 from services.reasoning.propositions import in_words, percent_of, total
 from services.reasoning.wording import decimal
@@ -22,8 +23,10 @@ def explanation_text(found: Answer) -> str:
         f"As an aid to investigation: from a prior of {before}, "
         f"P({in_words(first, found['hypothesis'])}) is now {after}.",
         _weights(found),
-        f"Conflict score: {found['conflict_score']:.3g}. "
-        "Above 0, the findings fit each other badly.",
+        f"Linked only to other hypotheses, and so not in this ratio: {listed(found['unlinked'])}."
+        * bool(found["unlinked"]),
+        f"Conflict score: {found['conflict_score']:.3g}. The findings fit each other"
+        + (" worse than unrelated ones would." if found["conflict_score"] > 0 else "."),
         _sensitivities(found["sensitivities"]),
     ]
     return "\n\n".join(filter(None, parts))
@@ -49,13 +52,20 @@ def _weights(found: Answer) -> str:
     rows = [
         (
             each["node"],
-            f"from {each['source']}" if each["source"] else each["result"],
+            _result(each),
             phrases.weight(each),
             f"{phrases.points(total(each['posterior_change'], first))} points",
         )
         for each in found["weights"]
     ]
     return table(rows, ("Finding", "Result", "log10 ratio", "Posterior")) if rows else ""
+
+
+def _result(finding: Answer) -> str:
+    if isinstance(result := finding["result"], str):
+        return result
+    weights = ", ".join(f"{state}: {weight:.4g}" for state, weight in result.items())
+    return f"from {finding['source']} ({weights})" if finding["source"] else weights
 
 
 def _sensitivities(entries: list[Answer]) -> str:
@@ -76,4 +86,6 @@ def _sensitivities(entries: list[Answer]) -> str:
 
 def _entry_name(entry: Answer) -> str:
     given = ", ".join(map("=".join, entry["given"].items()))
+    if "source" in entry:
+        return f"P(what {entry['source']} reported | {given})"
     return f"P({entry['node']}={entry['state']}{' | ' * bool(given)}{given})"

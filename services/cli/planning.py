@@ -15,7 +15,7 @@ from services.cli.explaining import explanation_text
 from services.cli.files import print_json, print_notes, progress_bar, read_file
 from services.cli.reason import CONFLICT, read_question
 from services.cli.tables import conflict_text, gain, table, with_cautions
-from services.errors import InputError, quoted
+from services.errors import InputError, listed, quoted
 from services.formats import json_text
 from services.formats.text import decode
 from services.reasoning.building import build_model
@@ -197,5 +197,7 @@ def triage(*, file: Path, capacity: float, tests: Sequence[str], as_json: bool) 
     ]
     click.echo(table(rows, ("Case", "Priority", "Tests", "Cost", "Expected gain")))
     click.echo(f"\n{_verdict({**found, 'expected_gain': found['weighted_gain']}, 'cost')}")
+    if found["unknown_tests"]:
+        click.echo(f"No case has the tests {listed(found['unknown_tests'])}.")
     for each in found["skipped"]:
         click.echo(f"Left out: {each['case']}. {each['reason']}")

@@ -10,6 +10,7 @@ from services.cases.assessing import assess_snapshot
 from services.cases.chain import conceal
 from services.cases.records import describe_event
 from services.cases.snapshot import take_snapshot
+from services.errors import InputError
 from services.models import library
 from services.storage.clock import timestamp
 from services.storage.database import Row
@@ -27,6 +28,13 @@ def export(
         _withheld(describe_event(row), withhold)
         for row in connection.execute(ledger.order_by(events.c.version))
     ]
+    held = {f"{event['version']}:{field}" for event in listed for field in event["withheld"]}
+    for name in (name for name in withhold if ":" in name and name not in held):
+        number, field = name.split(":")
+        problem = (
+            f"Version {number} has no `{field}`. The number is an event's version, not its id."
+        )
+        raise InputError(problem, "withhold")
     pins = {
         library.Pin(**event["resolved"]["pin"]) for event in listed if "pin" in event["resolved"]
     }

@@ -9,6 +9,7 @@ from services import __version__
 from services.cases.attention import with_attention
 from services.cases.event import RECORDED, REPORTED, Event
 from services.cases.snapshot import Snapshot
+from services.disclosure.verifying import has_other_result
 from services.reasoning.assessment import Assessor
 from services.reasoning.availability import Availability
 from services.reasoning.explaining import phrases
@@ -57,6 +58,7 @@ def render(
         assessment=assessment,
         explanation=explanation,
         findings=findings,
+        departs=bundle and has_other_result(assessment, bundle["assessment"]),
         described={
             field: _shown(bundle, snapshot.state.get(field)) for field in ("title", "reference")
         },

@@ -99,9 +99,7 @@ def _beside_today(bundle: Mapping[str, Any]) -> Check:
         now = _assessed(restore(bundle), None)
     except BrokenError as error:
         return Check("assessment", RULE_CHANGED, f"{follow} Not so under today's: {error}")
-    if _differences(
-        *({field: each.get(field) for field in ("status", "posteriors")} for each in (now, claimed))
-    ):
+    if has_other_result(now, claimed):
         return Check(
             "assessment", RULE_CHANGED, f"{follow} A rule has since been corrected: {_verdict(now)}"
         )
@@ -111,6 +109,10 @@ def _beside_today(bundle: Mapping[str, Any]) -> Check:
         detail = f"{follow} Version {__version__} would advise otherwise: {choice}."
         return Check("assessment", ADVICE_CHANGED, f"{detail} {advice['reason']}")
     return Check("assessment", OK, f"{follow} Version {__version__} gives the same advice.")
+
+
+def has_other_result(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    return not all(_alike(one.get(field), other.get(field)) for field in ("status", "posteriors"))
 
 
 def _figures(assessment: Mapping[str, Any]) -> dict[str, Any]:

@@ -24,15 +24,16 @@ from services.intake.case_names import CaseNames
 from services.intake.row_versions import (
     OUTDATED,
     STATUSES,
-    UNCHANGED,
+    RowIds,
     Verdict,
     content,
     in_the_same_words,
     judge,
-    row_id,
+    judge_unseen,
 )
 from services.models import library
 from services.models.mappings import find_mapping
+from services.reasoning.findings import read_finding
 from services.storage.database import Row
 
 _EVENT = NewEventSchema()
@@ -120,6 +121,7 @@ class _Intake:
         shown = rules.shown_to(file.caller, outline, lambda: state)
         self._vocabulary = rules.Vocabulary(case.model, outline, shown, file.codes)
         self._register, self._is_blind = state.register, not file.caller.may(Right.READ)
+        self._ids = RowIds(state.register)
         self._seen: dict[str, tuple[Result, Event]] = {}
 
     def take(self, result: Result) -> dict[str, Any]:
@@ -127,33 +129,47 @@ class _Intake:
         first, earlier = self._seen.setdefault(event.id, (result, event))
         if content(earlier) != content(event):
             raise InputError(f"{first.place} has the same report and test, but differs.")
-        versions, restore = self._register.versions_of(event.id), self._file.options["restore"]
-        try:
-            meaning, misfit = self._vocabulary.meaning(event.data), None
-        except InputError as error:
-            # A row that needs no recording need not fit: the mapping or the model may have changed.
-            known = (e for e in versions if not self._is_blind or e.event.author == event.author)
-            same = next((e for e in known if in_the_same_words(e.event, event)), None)
-            if same is None:
-                raise
-            meaning, misfit = dict(same.data), error
+        register, restore = self._register, self._file.options["restore"]
+        versions = register.versions_of(event.id)
+        known = [e for e in versions if not self._is_blind or e.event.principal == event.principal]
+        meaning = self._meaning(event, known)
         event = event._replace(resolved={**meaning, **event.resolved})
         row = Entry(event, {**event.data, **meaning})
-        verdict = judge(self._register, row, versions, self._counts, restore=restore)
+        verdict = judge(register, row, versions, self._counts, restore=restore)
         marks: dict[str, Any] = {}
-        if self._is_blind and any(each.event.principal != event.principal for each in versions):
+        if len(known) < len(versions):
             verdict, marks = self._unseen(row, versions, verdict)
-        if verdict.earlier and verdict.status in (UNCHANGED, OUTDATED):
+        if verdict.earlier and not verdict.is_recorded:
             return self._describe(verdict.status, verdict.earlier.event)
-        if misfit:
-            raise misfit
         return self._describe(verdict.status, self._add(event, verdict, marks))
+
+    def _meaning(self, event: Event, known: Sequence[Entry]) -> dict[str, Any]:
+        """A row that was imported before goes where any move has since put it."""
+        same = [each for each in known if in_the_same_words(each.event, event)]
+        try:
+            meaning = self._vocabulary.meaning(event.data)
+        except InputError:
+            if not same:
+                raise
+            return _result_of(same[-1].data)  # The mapping or the model may have changed since.
+        for each in known:
+            first = _result_of({**each.event.data, **each.event.resolved})
+            if first == _result_of(each.data) or first["node"] != meaning["node"]:
+                continue
+            if each in same:
+                return _result_of(each.data)
+            if each.data["node"] != meaning["node"]:
+                raise InputError(
+                    "A move has put this report's earlier result on another node. Bring the "
+                    "mapping up to date, or send the correction as an event."
+                )
+        return meaning
 
     def _counts(self, entry: Entry) -> bool:
         return entry.event.reference in self._register.in_force
 
     def _read(self, result: Result) -> Event:
-        sent = {"id": row_id(result), "type": RECORDED, "data": result.event["data"]}
+        sent = {"id": self._ids.of(result), "type": RECORDED, "data": result.event["data"]}
         sent = load(_EVENT, {**sent, "performed_by": result.event.get("performed_by")})
         pages, sent = self.pages, {**result.event, **sent, "source": self._file.sender}
         event = ledger.next_event(self._file.caller, pages.case, sent, pages.entries)
@@ -168,36 +184,43 @@ class _Intake:
 
         What the others' rows mean for this one is recorded with it instead.
         """
-        register, restore = self._register, self._file.options["restore"]
         own = [each for each in versions if each.event.author == row.event.author]
         if not own and any(each.event.sender == row.event.sender for each in versions):
             raise InputError(
                 f"Another principal has sent this report and test as {quoted(row.event.sender)}. "
                 "Only they or an analyst may import it."
             )
-
-        def seems_to_count(entry: Entry) -> bool:
-            return not restore and not register.withdrawals_of(entry.event.reference)
-
-        verdict = judge(register, row, own, seems_to_count, restore=restore)
+        verdict = judge_unseen(self._register, row, own, restore=self._file.options["restore"])
+        if not verdict.is_recorded:
+            return verdict, {}
         if actual.status == OUTDATED:
-            return verdict, {"outdated": True}
+            return Verdict(verdict.status), {"outdated": True}
+        outranked = [each for each in actual.outranked if each in own]
+        verdict = verdict._replace(restores=actual.restores, outranked=outranked)
         original = actual.earlier
         if original and not actual.restores and same_result(original.data, row.data):
             return verdict, {"copy_of": _naming(original.event)}
-        return verdict._replace(restores=verdict.restores or actual.restores), {}
+        return verdict, {}
 
     def _add(self, event: Event, verdict: Verdict, marks: Mapping[str, Any]) -> Event:
-        data, base, number = dict(event.data), event.id, 1
+        meant = event.resolved
+        try:
+            read_finding(
+                self._vocabulary.outline, meant["node"], meant.get("state", meant.get("likelihood"))
+            )
+        except InputError:
+            raise InputError("Its result no longer fits the case's model.") from None
+        data, imported, base, number = dict(event.data), {**meant["imported"], **marks}, event.id, 1
         while self._register.has_seen(event.reference):
             event = event._replace(id=f"{base}#{(number := number + 1)}")
         if verdict.earlier:
             old = verdict.earlier.event
             data["supersedes"] = old.id if old.sender == event.sender else _naming(old)
+        if others := [each.event for each in verdict.outranked if each is not verdict.earlier]:
+            imported["replaces"] = list(map(_naming, others))
         if verdict.restores:
             data["restore"] = True
-        imported = {**event.resolved["imported"], **marks}
-        event = event._replace(data=data, resolved={**event.resolved, "imported": imported})
+        event = event._replace(data=data, resolved={**meant, "imported": imported})
         self.pages.entries.append(ledger.sealed(self.pages.case, event, self.pages.entries))
         self._register.apply(event)
         return event
@@ -209,6 +232,11 @@ class _Intake:
             meaning = {"node": event.data["code"], "state": said, "likelihood": None}
         names = {"case": self.pages.case.name, "event": event.id, "sender": event.sender}
         return {"status": status, **names, "version": event.version, **meaning}
+
+
+def _result_of(data: Mapping[str, Any]) -> dict[str, Any]:
+    fields = ("node", "state", "likelihood", "inconclusive", "mapping")
+    return {field: data[field] for field in fields if field in data}
 
 
 def _naming(event: Event) -> dict[str, str]:

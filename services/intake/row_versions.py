@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from datetime import time, timedelta
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -11,7 +11,7 @@ import orjson
 from services.cases.event import Event
 from services.cases.register import Entry, Register, same_result
 from services.formats.results import Result
-from services.vocabulary import plain
+from services.vocabulary import bare, plain
 
 ADDED, CHANGED, UNCHANGED, OUTDATED = STATUSES = ("added", "changed", "unchanged", "outdated")
 # Two readings of one date, in zones that are not known, can be this far apart.
@@ -20,22 +20,51 @@ _SAYING = ("result", "likelihood_ratio", "confidence")
 
 
 class Verdict(NamedTuple):
-    """`earlier` is the version that the row repeats, yields to or replaces."""
+    """`earlier` is the version that the row repeats, yields to or follows.
+
+    `outranked` has the versions in force whose other results it replaces.
+    """
 
     status: str
     earlier: Entry | None = None
     restores: bool = False
+    outranked: Sequence[Entry] = ()
+
+    @property
+    def is_recorded(self) -> bool:
+        return self.status in (ADDED, CHANGED)
 
 
-def row_id(result: Result) -> str:
-    """The exhibit is part of what names a test. It is free text, so it enters only the digest."""
-    data = result.event["data"]
-    report, code, *rest = (
-        plain(text)
-        for text in (result.report, data["code"], data.get("exhibit", ""), data.get("run", ""))
-    )
-    digest = hashlib.sha256(orjson.dumps([report, code, *rest])).hexdigest()[:12]
-    return f"{report[:100]}:{code[:100]}:{digest}"
+class RowIds:
+    """A row is named by its report, code, exhibit and run.
+
+    An exhibit enters only as its number among that test's. Even a digest of it would let the
+    reader of a bundle that withholds it test a guess.
+    """
+
+    def __init__(self, register: Register) -> None:
+        self._register, self._exhibits = register, dict[tuple[str, ...], dict[str, str]]()
+
+    def of(self, result: Result) -> str:
+        data = result.event["data"]
+        report, code, exhibit, run = (
+            plain(text)
+            for text in (result.report, data["code"], data.get("exhibit", ""), data.get("run", ""))
+        )
+
+        def with_exhibit(which: str | int) -> str:
+            digest = hashlib.sha256(orjson.dumps([report, code, which, run])).hexdigest()[:12]
+            return f"{report[:100]}:{code[:100]}:{digest}"
+
+        if not exhibit or self._register.versions_of(with_exhibit(exhibit)):  # As 0.1.0 named it.
+            return with_exhibit(exhibit)
+        known = self._exhibits.setdefault((report, code, run), {})
+        while bare(exhibit) not in known:
+            row = with_exhibit(len(known) + 1)
+            first = next(iter(self._register.versions_of(row)), None)
+            name = bare(first.data.get("exhibit", "") if first else exhibit)
+            known[row if name in known else name] = row
+        return known[bare(exhibit)]
 
 
 def content(event: Event) -> dict[str, Any]:
@@ -67,33 +96,55 @@ def judge(
     alike = [each for each in versions if _says_the_same(row, each)]
     differing = [each for each in versions if each not in alike and _same_lab(row, each)]
     own = [each for each in versions if each.event.sender == row.event.sender]
+    later = [] if restore else [each for each in differing if _is_later(each.event, row.event)]
+    # With no dates to go by, a colleague's other result is a disagreement, not a correction.
+    outranked = [
+        each
+        for each in filter(counts, () if later else differing)
+        if restore or each in own or _is_later(row.event, each.event)
+    ]
     if live := list(filter(counts, alike)):
         current = ([each for each in live if each in own] or live)[-1]
-        if restore and register.is_doubted(current.event.reference):
-            return Verdict(CHANGED, current, restores=True)
-        if current not in own:
-            return Verdict(CHANGED if _is_later(row.event, current.event) else UNCHANGED, current)
-        if content(current.event) == content(row.event):
-            return Verdict(UNCHANGED, current)
-        was_seen = any(content(each.event) == content(row.event) for each in own)
-        is_older = _is_later(current.event, row.event, _ZONES_APART)
-        return Verdict(OUTDATED if (was_seen or is_older) and not restore else CHANGED, current)
-
-    if not restore:
-        for each in (each for each in differing if _is_later(each.event, row.event)):
-            return Verdict(OUTDATED, each)
-        if alike and not _is_reissued(register, row, alike, differing):
-            return Verdict(OUTDATED, alike[-1])
-    # With no dates to go by, a colleague's other result is a disagreement, not a correction.
-    earlier = [
-        each
-        for each in (*alike, *differing)
-        if each in own or restore or not counts(each) or _is_later(row.event, each.event)
-    ]
+        is_confirmed = restore and register.is_doubted(current.event.reference)
+        if is_confirmed or (restore and outranked):
+            return Verdict(CHANGED, current, is_confirmed, outranked)
+        return Verdict(_beside(row, current, own, outranked, restore), current, False, outranked)
+    if later:
+        return Verdict(OUTDATED, later[0])
+    if alike and not restore and not _is_reissued(register, row, alike, differing):
+        return Verdict(OUTDATED, alike[-1])
+    earlier = [*outranked, *(each for each in (*alike, *differing) if not counts(each))]
     if not earlier:
         return Verdict(ADDED)
-    replaced = max(earlier, key=lambda each: (counts(each), each.event.version))
-    return Verdict(CHANGED, replaced, restores=restore or bool(alike))
+    last = max(earlier, key=lambda each: (counts(each), each in own, each.event.version))
+    return Verdict(CHANGED, last, restore or bool(alike), outranked)
+
+
+def _beside(
+    row: Entry, current: Entry, own: Sequence[Entry], outranked: Sequence[Entry], restore: bool
+) -> str:
+    """The status of a row whose result already counts."""
+    if current not in own:
+        is_newer = all(_is_later(row.event, each.event) for each in outranked or [current])
+        return CHANGED if is_newer else UNCHANGED
+    if content(current.event) == content(row.event):
+        return UNCHANGED
+    was_seen = any(content(each.event) == content(row.event) for each in own)
+    is_older = _is_later(current.event, row.event, _ZONES_APART)
+    return OUTDATED if (was_seen or is_older) and not restore else CHANGED
+
+
+def judge_unseen(register: Register, row: Entry, own: Sequence[Entry], *, restore: bool) -> Verdict:
+    """The verdict from a reporter's own versions alone, whatever others' have done to them."""
+
+    def seems_to_count(entry: Entry) -> bool:
+        return not restore and not register.withdrawals_of(entry.event.reference)
+
+    verdict = judge(register, row, own, seems_to_count, restore=restore)
+    # Whether the newest report can bring a result back depends on what others have sent.
+    if verdict.status == OUTDATED and all(_is_later(row.event, each.event) for each in own):
+        return Verdict(CHANGED, own[-1])
+    return verdict
 
 
 def _says_the_same(row: Entry, other: Entry) -> bool:
@@ -117,21 +168,23 @@ def _is_reissued(
     return (
         bool(differing)
         and not any(register.is_retracted(each.event.reference) for each in alike)
-        and all(_is_later(row.event, each.event) for each in differing if each.event.occurred_at)
+        and all(_is_later(row.event, each.event) for each in differing if each.event.date)
         and all(_is_later(row.event, each.event, _ZONES_APART) for each in alike)
     )
 
 
 def _is_later(one: Event, other: Event, if_zone_unknown: timedelta = timedelta()) -> bool:
     """As instants and as written, so that another `timezone` never makes a report look newer."""
-    if not (one.occurred_at and other.occurred_at):
+    first, second = one.date, other.date
+    if first is None or second is None:
         return False
-    first, second = (datetime.fromisoformat(each.time) for each in (one, other))
     zones = [each.resolved.get("imported", {}).get("timezone") for each in (one, other)]
     if None in zones:
         return first - second > if_zone_unknown
-    first_offset, second_offset = (
-        moment.astimezone(ZoneInfo(zone)).utcoffset() or timedelta()
+    written, other_written = (
+        moment.astimezone(ZoneInfo(zone)).replace(tzinfo=None)
         for moment, zone in zip((first, second), zones, strict=True)
     )
-    return first - second > max(timedelta(), second_offset - first_offset)
+    if other_written.time() == time():  # A date with no time of day stands for all of that day.
+        return first > second and written.date() > other_written.date()
+    return first > second and written > other_written

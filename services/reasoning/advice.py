@@ -45,7 +45,7 @@ class Adviser:
         standings: Sequence[Standing],
     ) -> Advice:
         if standings and (settled := self._settled(standings)):
-            return settled
+            return settled | {"reason": settled["reason"] + self._still_open(standings, ranking)}
         question, available = self.question, self.available
         doubt = uncertainty([list(posterior.values()) for posterior in posteriors.values()])
         floor, held_back = least_worthwhile(question, doubt), list[str]()
@@ -65,16 +65,22 @@ class Adviser:
                 return f"A result of {quoted(test)} could cross {_name(standing.threshold)}."
             return None
 
+        held = f"The limits{', or a result still awaited,' * bool(available.ordered)} hold back"
+        # A better test that only awaits a result must not be given up for a lesser one.
+        awaited: dict[str, str] = {}
         for entry in self._in_order_of_choice(ranking):
             if (reason := reason_for(entry)) is None:
                 continue
-            if available.can_start(entry["test"]):
-                if held_back:
-                    reason += (
-                        f" The limits, or a result still awaited, hold back {listed(held_back)}."
-                    )
-                return self._test(entry["test"], reason)
-            held_back.append(entry["test"])
+            test = entry["test"]
+            if available.can_start(test) and all(
+                available.leaves_room(available.routes.reach(test), better)
+                for better in awaited.values()
+            ):
+                passed = f" {held} {listed(held_back)}." * bool(held_back)
+                return self._test(test, reason + passed) | awaited
+            if not awaited and available.ordered and available.fits(test):
+                awaited = {"keeps_room_for": test}
+            held_back.append(test)
 
         more = {}
         if not available.ordered and len(ranking) > 1 and floor < inf:
@@ -89,10 +95,7 @@ class Adviser:
             more = {"pair_search": "complete" if search.complete else "cut-short"}
 
         if held_back:
-            reason = (
-                "The limits, or a result still awaited, hold back every test worth doing: "
-                f"{listed(held_back)}."
-            )
+            reason = f"{held} every test worth doing: {listed(held_back)}."
         elif not ranking:
             reason = "No test is open."
         elif doubt == 0:
@@ -111,7 +114,8 @@ class Adviser:
         if more.get("pair_search") == "cut-short":
             reason += " The search for pairs was cut short; a plan looks further."
         if available.ordered:
-            return advice("wait", f"Results are awaited for {listed(available.ordered)}. {reason}")
+            reason = f"Results are awaited for {listed(available.ordered)}. {reason}"
+            return advice("wait", reason) | awaited
         return advice("stop", reason) | more
 
     def _in_order_of_choice(self, ranking: Sequence[Entry]) -> Sequence[Entry]:
@@ -130,7 +134,7 @@ class Adviser:
         question, available = self.question, self.available
         if any(standing.crossers for standing in standings):
             return None
-        own = [standing for standing in standings if standing.threshold.node in question.hypotheses]
+        own = [standing for standing in standings if self._subject(standing.threshold)]
         for threshold, _, reached, _ in own:
             if reached:
                 return advice(
@@ -139,8 +143,11 @@ class Adviser:
                 )
         to_come, reasons = [*(test.id for test in available.open), *available.ordered], []
         for threshold, *_ in own if to_come else ():
-            ahead = self.views[question.hypotheses.index(threshold.node)]
-            state = self.survey.model.outline.nodes[threshold.node].states.index(threshold.state)
+            name, wanted = self._subject(threshold) or ("", None)
+            if wanted is None:
+                return None
+            ahead = self.views[question.hypotheses.index(name)]
+            state = self.survey.model.outline.nodes[name].states.index(wanted)
             bound = out_of_reach(
                 ahead, self.evidence, question.priors, to_come, state, threshold.edge
             )
@@ -152,6 +159,29 @@ class Adviser:
             )
         return advice("drop", " ".join(reasons)) if reasons else None
 
+    def _subject(self, threshold: Threshold) -> tuple[str, str | None] | None:
+        """The case's hypothesis that a threshold is on, and the one state of it, if there is one.
+
+        A member of an exclusion is a state of its group.
+        """
+        if threshold.node in self.question.hypotheses:
+            return threshold.node, threshold.state
+        outline = self.survey.model.outline
+        member, group = outline.nodes[threshold.node], outline.group_of(threshold.node)
+        if group is None or group not in self.question.hypotheses:
+            return None
+        return group, member.id if threshold.state == member.positive else None
+
+    def _still_open(self, standings: Sequence[Standing], ranking: Sequence[Entry]) -> str:
+        """A threshold on one hypothesis says nothing of the others that the case weighs."""
+        settled = {subject[0] for each in standings if (subject := self._subject(each.threshold))}
+        others = [
+            name
+            for name in self.question.hypotheses
+            if name not in settled and any(entry.get("scores", {}).get(name) for entry in ranking)
+        ]
+        return f" Open tests could still tell about {listed(others)}." * bool(others)
+
     def _test(self, goal: str, reason: str) -> Advice:
         available = self.available
         if available.is_simple:
@@ -159,7 +189,7 @@ class Adviser:
         test = available.limits.first_step(available.used, goal)
         reason += f" It needs {quoted(test)} first." * (test != goal)
         if lost := available.routes.rules_out(goal, MOST_NAMED):
-            reason += f" Doing it rules out {listed(lost)}."
+            reason += f" Doing {quoted(goal)} rules out {listed(lost)}."
         return advice("test", reason, test) | ({"leads_to": goal} if test != goal else {})
 
 

@@ -52,7 +52,10 @@ class Availability:
     @cached_property
     def used(self) -> Used:
         """What the tests that are ordered, done or have a finding have taken."""
-        tests = [test for test in self._question.tests if test.id in self.begun]
+        repeats, begun = self._question.repeats, self.begun
+        tests = [
+            t for t in self._question.tests if t.id in begun for _ in range(repeats.get(t.id, 1))
+        ]
         setups = frozenset(test.setup for test in tests if test.setup is not None)
         samples: dict[str, float] = {}
         for name, amount in (each for test in tests for each in test.samples.items()):
@@ -71,10 +74,19 @@ class Availability:
         question = self._question
         if self.is_simple and question.budget is None and question.deadline is None:
             return True
-        limits, used = self.limits, self.routes.reach(test)
-        if used is None or not limits.affords(used):
-            return False
-        return not self.awaits_a_result(limits.first_step(self.used, test))
+        return self.fits(test) and not self.awaits_a_result(self.limits.first_step(self.used, test))
+
+    def fits(self, test: str) -> bool:
+        used = self.routes.reach(test)
+        return used is not None and self.limits.affords(used)
+
+    def leaves_room(self, used: Used | None, test: str) -> bool:
+        """Whether a test, with those that it needs, still fits beside what has been chosen."""
+        limits = self.limits
+        if used and not used.chosen & limits.bit(test):
+            # It does not wait for their results, so only the longer turnaround counts.
+            used = limits.after(used, limits.route(used, test), at_once=True)
+        return used is not None and limits.affords(used)
 
     def awaits_a_result(self, test: str) -> bool:
         return any(self.statuses[name] == "ordered" for name in self.limits.tests[test].requires)

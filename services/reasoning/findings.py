@@ -6,7 +6,7 @@ from math import inf, isclose, log
 from typing import NamedTuple
 
 from services.reasoning.outline import Outline
-from services.vocabulary import plain
+from services.vocabulary import bare
 
 
 class Finding(NamedTuple):
@@ -21,7 +21,7 @@ class Finding(NamedTuple):
     @property
     def observation(self) -> tuple[str, str | None, str | None]:
         """Likelihoods multiply only where this differs."""
-        return self.node, self.run and plain(self.run), self.source and plain(self.source)
+        return self.node, self.run and bare(self.run), self.source and bare(self.source)
 
     @property
     def weights(self) -> list[float]:

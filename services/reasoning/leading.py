@@ -12,12 +12,7 @@ def claims(outline: Outline) -> list[tuple[str, str]]:
     An exclusion's members speak for it.
     """
     nodes, found = outline.nodes, []
-    groups = {
-        parent
-        for name in outline.hypotheses
-        for parent in nodes[name].parents
-        if name in nodes[parent].states
-    }
+    groups = set(map(outline.group_of, outline.hypotheses))
     indicators = set(outline.indicators)
     for node in (nodes[name] for name in outline.hypotheses):
         if node.id not in groups and node.id not in indicators:

@@ -119,6 +119,11 @@ class Outline:
     def is_framework(self) -> bool:
         return bool(self.hypotheses)
 
+    def group_of(self, name: str) -> str | None:
+        """The exclusion that a framework's hypothesis is a member of."""
+        parents = self.nodes[name].parents if self.is_framework else ()
+        return next((each for each in parents if name in self.nodes[each].states), None)
+
     def choose_hypotheses(self, given: str | Sequence[str] | None) -> tuple[str, ...]:
         given = self.hypothesis if given is None else given
         if given is None:

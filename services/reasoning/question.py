@@ -49,6 +49,8 @@ class Question:
     verbal_scale: Mapping[str, float] | None = None
     thresholds: Sequence[Threshold] = ()
     statuses: Mapping[str, str] = field(default_factory=dict)
+    # How many times each test has been done or ordered, where that is more than once.
+    repeats: Mapping[str, int] = field(default_factory=dict)
     notes: Sequence[str] = ()
 
     @property

@@ -7,7 +7,7 @@ from services.errors import InputError, quoted, suggestion, within
 from services.reasoning.findings import Finding
 from services.reasoning.outline import Node, Outline
 from services.reasoning.typed import Scale, distribution, probability, read_scale
-from services.vocabulary import plain
+from services.vocabulary import bare
 
 # `true_positive` and `false_positive`, or `says`: for each real state, what the source would say.
 Rates = Mapping[str, Any]
@@ -50,7 +50,7 @@ def read_report(
 def _model_rates(outline: Outline, name: str, indicator: str) -> Rates:
     how = "Give its rates with `source.updated`, or in the model."
     if name not in outline.sources:
-        name = next((known for known in outline.sources if plain(known) == plain(name)), name)
+        name = next((known for known in outline.sources if bare(known) == bare(name)), name)
     if name not in outline.sources:
         near = suggestion(name, outline.sources) if outline.sources else ""
         raise InputError(f"There is no source {quoted(name)}. {how} {near}".strip())

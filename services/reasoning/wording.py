@@ -11,6 +11,8 @@ def percent(probability: float) -> str:
     """Never shows 0% or 100% for anything but exactly that."""
     if probability in (0, 1):
         return f"{probability:.0%}"
+    if probability < 1e-300:  # The smallest float stands for anything below it.
+        return "<1e-298%"
     if probability < 0.001:
         return f"{probability * 100:.2g}%"
     for places in (1, 2, 3, 4):

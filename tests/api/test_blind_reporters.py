@@ -101,6 +101,13 @@ def test_a_retraction_does_not_say_whether_another_found_the_same(lab, office):
         assert lab.retract(guess).keys() == {"version", "head"}
 
 
+@pytest.mark.parametrize("guess", ["true", "false"])
+def test_reopening_a_test_does_not_confirm_a_guess_at_a_retracted_row(lab, office, guess):
+    office.retract(imported(office, "DNA", "true").json["rows"][0]["event"])
+    imported(lab, "DNA", guess)
+    assert "no_effect" in lab.send("test.updated", {"test": "DNA", "status": "open"})
+
+
 def test_a_triage_answer_is_worked_out_again_once_one_of_its_cases_is_restricted(office, service):
     viewer, service.paused = service.client("viewer"), True
     job = viewer.call("POST", "/v1/triage", {"capacity": 9}, 202, {"Prefer": "wait=0"}).location

@@ -114,7 +114,7 @@ def test_a_retraction_follows_a_repeat_through_a_move(admin, lab):
 def test_runs_and_sources_match_in_any_letter_case_and_spacing(admin):
     admin.put_model(example("two-tests") | {"sources": [{"id": "Neighbour", **RATES}]})
     admin.update(revision=2)
-    for run, source in (("Run 1", "Neighbour"), ("run  1", "neighbour")):
+    for run, source in (("Run 1", "Neighbour"), ("run1", "neighbour")):
         admin.record("E1", {"true": 3, "false": 1}, run=run)
         admin.send("source.reported", {"source": source, "indicator": "E2", "state": "true"})
         found = admin.call("POST", "/v1/cases/c1/explanation", {}, 200).json
@@ -123,6 +123,32 @@ def test_runs_and_sources_match_in_any_letter_case_and_spacing(admin):
         assert p_true(admin.assessment()) == pytest.approx(odds / (1 + odds))
     admin.send("source.updated", {"source": "NEIGHBOUR", **RATES, "false_positive": 0.8})
     assert p_true(admin.assessment()) == pytest.approx(1.2 / 2.22)
+
+
+def test_two_repeats_of_one_likelihood_under_different_runs_need_attention(admin, lab):
+    weights = {"true": 9, "false": 1}
+    lab.record("E1", weights, "rep-1")
+    admin.record("E1", weights, "a", supersedes=REPORT, run="plate 4")
+    lab.record("E1", weights, "rep-2", supersedes="rep-1")
+    assert attention(admin) == [("counted-twice", ["rep-2", "a"])]
+
+
+def test_each_run_of_a_test_that_is_kept_open_is_paid_for_and_fulfils_its_order(admin):
+    def state():
+        return admin.get("/v1/cases/c1").json["tests"][0]["status"], admin.assessment()["advice"]
+
+    admin.update(budget=2)
+    for run, after in (("1", "test"), ("2", "stop")):
+        admin.send("test.updated", {"test": "E1", "status": "ordered"})
+        assert (state()[0], state()[1]["action"]) == ("ordered", after.replace("stop", "wait"))
+        admin.record("E1", {"true": 3, "false": 1}, run, run=run, keep_open=True)
+        assert (state()[0], state()[1]["action"]) == ("open", after)
+
+
+def test_withholding_a_text_that_a_version_lacks_is_refused(admin):
+    admin.record("E1", "true", "7", note="A name")
+    assert "not its id" in admin.get("/v1/cases/c1/bundle?withhold=7:note", 422).json["detail"]
+    assert "A name" not in admin.get("/v1/cases/c1/bundle?withhold=2:note").text
 
 
 def test_two_exhibits_on_one_node_need_attention_and_are_named_nowhere(admin):

@@ -1,6 +1,7 @@
 """The later report wins in any order, and only `restore` brings back a retracted result."""
 
 from itertools import permutations
+from random import Random
 
 import pytest
 from sqlalchemy import event
@@ -19,7 +20,7 @@ def row(result="true", date="2026-12-01", comment="", case="c1"):
 
 @pytest.mark.parametrize("by", ["one reporter", "colleagues"])
 def test_the_latest_report_wins_in_any_order(admin, service, by):
-    reports = [("true", "2026-12-01"), ("false", "2026-12-20"), ("true", "2026-12-20 02:00")]
+    reports = [("true", "2026-12-01"), ("false", "2026-12-20 01:00"), ("true", "2026-12-20 02:00")]
     lab = service.client("reporter")
     senders = [lab if by == "one reporter" else service.client("analyst") for _ in reports]
     for count, expected in ((2, FALSE), (3, TRUE)):
@@ -105,7 +106,59 @@ def test_an_old_file_still_imports_after_a_move_has_renamed_its_test(admin):
     admin.put_model(network(child("DNA", 0.1, 0.01)))
     admin.update(revision=2, rename={"E1": "DNA"})
     assert statuses(send(admin, row())) == ["unchanged"]
-    assert "no node 'E1'" in send(admin, row(comment="New"), expect=422)["detail"]
+    assert send(admin, row(comment="New"))["rows"][0]["node"] == "DNA"
+    assert "no node 'E1'" in send(admin, row("false"), expect=422)["detail"]
+
+
+def test_a_row_stays_where_a_move_has_put_it(admin):
+    first = send(admin, row())["rows"][0]["event"]
+    admin.update(revision=1, map=[{"event": first, "node": "E2"}])
+    send(admin, row(comment="New"))
+    assert p_true(admin.assessment()) == pytest.approx(7 / 12)
+    assert "another node" in send(admin, row("false"), expect=422)["detail"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_whoever_imports_them_the_latest_report_counts_alone_or_in_a_conflict(admin, service, seed):
+    random, results = Random(seed), {}
+    reporters = [service.client("reporter") for _ in range(2)]
+    senders = random.sample([admin, service.client("analyst"), *reporters], random.randint(2, 3))
+    for step in range(8):
+        day, sender = random.randrange(1, 28, 3), random.choice(senders)
+        is_newest = day > max(results, default=0)
+        result = results.setdefault(day, random.choice(("true", "false")))
+        send(sender, row(result, f"2026-12-{day:02}", random.choice(("", step))))
+        counted = {each["state"] for each in admin.get("/v1/cases/c1").json["findings"]}
+        assert results[max(results)] in counted
+        if is_newest and sender not in reporters:
+            assert counted == {result}
+        assert admin.assessment()["attention"] == []
+
+
+def test_a_date_with_no_time_stands_for_its_whole_day(admin):
+    send(admin, row(date="2026-12-01 14:00"))
+    assert statuses(send(admin, row("false"))) == ["changed"]
+
+
+def test_a_rows_id_says_nothing_of_its_exhibit(admin):
+    def ids(case, *exhibits):
+        rows = "\n".join(f"{case},R-1,E1,true,{exhibit}" for exhibit in exhibits)
+        return [
+            r["event"].split("#")[0]
+            for r in send(admin, f"case,report,test,result,exhibit\n{rows}")["rows"]
+        ]
+
+    admin.open("c2")
+    first = ids("c1", "AB/1", "Jacket")
+    assert (ids("c2", "Seat", "Glove"), ids("c1", "jacket", "AB / 1")) == (first, first[::-1])
+
+
+def test_a_reporter_retracts_its_own_row_by_the_names_in_the_answer(admin, service):
+    lab = service.client("reporter")
+    [answer] = send(lab, row(), "source=lims")["rows"]
+    service.client("reporter").retract(answer["event"], sender=answer["sender"], expect=403)
+    lab.retract(answer["event"], sender=answer["sender"])
+    assert p_true(admin.assessment()) == 0.5
 
 
 def test_a_row_dated_far_ahead_is_refused(admin):

@@ -173,13 +173,20 @@ class Case:
             for state, then in tree["outcomes"].items()
         )
 
+    def leaves_room(self, tests, goal):
+        return self.affordable({*tests, *self.route(goal)}, 0)
+
     def batches(self):
+        """Not those that would cost the case a better test which the advice is working towards."""
+        advice = self.setting().advice
+        goals = [advice[field] for field in ("leads_to", "keeps_room_for") if field in advice]
         ready = list(filter(self.is_ready, TESTS))
         every = (names for size in range(1, 6) for names in combinations(ready, size))
         return {(): (0, 0.0)} | {
             names: (self.cost(names) - self.cost(()), self.gain(names))
             for names in every
             if self.affordable(names, max(self.time([name]) for name in names))
+            and all(self.leaves_room(names, g) or self.gain(names) >= self.gain([g]) for g in goals)
         }
 
     def close_to(self, gain):
@@ -206,12 +213,18 @@ def test_the_advice_the_plan_and_the_batch_agree_with_brute_force(seed):
         assert entries[name]["full_cost"] == case.cost(route) - case.cost(())
 
     floor = case.min_gain * float(case.doubt_after(()))
-    gains = {
+    fitting = {
         name: case.gain([name])
         for name in reachable
         if case.affordable(case.route(name), case.time(case.route(name)))
-        and any(map(case.is_ready, case.route(name)))
     }
+    gains = {
+        name: gain for name, gain in fitting.items() if any(map(case.is_ready, case.route(name)))
+    }
+    best = max(fitting, key=fitting.get, default=None)
+    if best and best not in gains and fitting[best] > floor:
+        assert advice["keeps_room_for"] == best
+        gains = {name: gains[name] for name in gains if case.leaves_room(case.route(name), best)}
     if max(gains.values(), default=0) > floor:
         assert advice["action"] == "test"
         goal = advice.get("leads_to", advice["test"])
@@ -236,7 +249,7 @@ def test_the_advice_the_plan_and_the_batch_agree_with_brute_force(seed):
         assert batch["tests"]
         assert batch["expected_gain"] == case.close_to(max(gain for _, gain in batches.values()))
     elif batch["tests"]:
-        assert batch["expected_gain"] > max(floor, 2 * sum(gains[t] for t in batch["tests"]))
+        assert batch["expected_gain"] > max(floor, 2 * sum(fitting[t] for t in batch["tests"]))
     if advice["action"] == "stop":
         assert (found["tree"], batch["tests"]) == (None, ())
 

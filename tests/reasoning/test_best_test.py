@@ -6,6 +6,7 @@ import pytest
 
 from services.reasoning.assessment import Assessor
 from services.reasoning.checking import check
+from services.reasoning.explaining.explanation import explain
 from services.reasoning.findings import Finding
 from services.reasoning.framework.audit import audit
 from services.reasoning.limits import Limits
@@ -92,6 +93,65 @@ def test_a_step_that_only_paves_the_way_is_sent_when_nothing_else_gains():
     assert best_batch(setting, 5, None, None)["tests"] == ("Extract",)
     assert triage({"case": lambda: setting}, 5)["items"][0]["tests"] == ("Extract",)
     assert triage({"case": lambda: setting}, 5, only=["Profile"])["items"] == []
+
+
+@pytest.mark.parametrize("scarce", ["sample", "money"])
+def test_a_weak_test_does_not_take_what_a_better_one_is_waiting_to_use(scarce):
+    takes = {"samples": {"swab": 1}} if scarce == "sample" else {"cost": 10}
+    tests = [
+        "Extract",
+        {"id": "Profile", "requires": ["Extract"], **takes},
+        {"id": "Weak", **takes},
+    ]
+    nodes = (child("Extract", 0.5, 0.5), child("Profile", 0.999, 0.001), child("Weak", 0.6, 0.4))
+    model = model_from(network(*nodes, tests=tests, samples={"swab": 1}))
+    setting = set_up(model, budget=11)
+    assert best_batch(setting, None, None, None)["tests"] == ("Extract",)
+    assert triage({"case": lambda: setting}, 99)["items"][0]["tests"] == ("Extract",)
+    waiting = set_up(model, budget=11, ordered=["Extract"])
+    assert (waiting.advice["action"], waiting.advice["keeps_room_for"]) == ("wait", "Profile")
+    assert best_batch(waiting, None, None, None)["tests"] == ()
+    if scarce == "money":
+        assert best_batch(set_up(model), 11, None, None)["tests"] == ("Weak", "Extract")
+
+
+@pytest.mark.parametrize(("probability", "action"), [(0.5, "stop"), (0.9999, "drop")])
+@pytest.mark.parametrize(("node", "state"), [("culprit", "A"), ("A", "true")])
+def test_a_threshold_on_a_member_settles_a_case_and_names_its_rival(
+    node, state, probability, action
+):
+    threshold = {"node": node, "state": state, "probability": probability}
+    found = assess(sample("new-rival"), RIVAL_FINDINGS, thresholds=[threshold])["advice"]
+    assert (found["action"], found["reason"].endswith("still tell about 'C'.")) == (action, True)
+
+
+def test_triage_names_a_test_that_no_case_has():
+    found = triage({"case": lambda: set_up(sample("tiny"))}, 5, only=["Weak", "Week"])
+    assert found["unknown_tests"] == ["Week"]
+
+
+def test_an_explanation_names_the_findings_that_it_leaves_out():
+    setting = set_up(sample("new-rival"), {"glass-A": "true", "glass-C": "true"})
+    assert explain(setting, entries=0)["unlinked"] == ["glass-C"]
+
+
+def test_a_sources_rates_are_among_the_numbers_that_matter():
+    model = model_from(network(child("X", 0.99, 1e-9)))
+    report = Finding("X", {"true": 0.9, "false": 0.001}, keep_open=True, source="w")
+    top = explain(Setting(model, pose(model.outline, {}), [report]))["sensitivities"][0]
+    assert (top["source"], top["given"], top["value"]) == ("w", {"X": "false"}, 0.001)
+    ratios = [(0.891 + 0.01 * x) / (0.9e-9 + (1 - 1e-9) * x) for x in reversed(top["range"])]
+    assert [10**each for each in top["log10_ratio_range"]] == pytest.approx(ratios)
+
+
+def test_the_audit_of_many_suspects_makes_a_remark_for_each_and_not_for_each_pair():
+    names = [f"S{number}" for number in range(20)]
+    document = framework(
+        [{"id": name, "prior": 0.01} for name in names],
+        *(indicator(f"glass-{name}", **{name: link(0.7, 0.02)}) for name in names),
+        exclusions=[{"id": "culprit", "hypotheses": names}],
+    )
+    assert len(audited(model_from(document), Finding("glass-S0", "true"))[0]["remarks"]) < 30
 
 
 def test_an_untested_alternative_keeps_a_case_and_its_plans_going():

@@ -110,13 +110,25 @@ class Limited:
             for state, then in tree["outcomes"].items()
         )
 
+    def route(self, name):
+        return {name}.union(*map(self.route, self.tests[name]["requires"]))
+
+    def spares(self, names, goal):
+        every = {*names, *self.route(goal)}
+        has_sample = sum(self.tests[name]["samples"]["swab"] for name in every) <= 3
+        is_better = self.doubt({}, *names) <= self.doubt({}, goal)
+        return is_better or (has_sample and not set(self.rivals) <= every)
+
     def batches(self):
+        """But for those that would rule out a better test which the advice leads to."""
+        limits = (None if each == inf else each for each in (self.budget, self.deadline))
+        goal = set_up(self.model, min_gain=0).within(*limits).advice.get("leads_to")
         free = [name for name, test in self.tests.items() if not test["requires"]]
         every = (list(names) for size in range(len(free) + 1) for names in combinations(free, size))
         return [
             (self.cost(names), self.doubt({}) - self.doubt({}, *names))
             for names in every
-            if self.allows(names, max)
+            if self.allows(names, max) and (goal is None or self.spares(names, goal))
         ]
 
 

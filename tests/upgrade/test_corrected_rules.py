@@ -73,6 +73,8 @@ def test_open_cases_are_assessed_again_and_what_was_published_stays(upgraded, ou
         then = office.get(f"/v1/cases/{name}/assessments/{bundle['version']}").json
         assert then == bundle["assessment"]
     assert office.assessment("closed") == BUNDLES["closed"]["assessment"]
+    assert "not those published" in office.get("/v1/cases/closed/report").text
+    assert "not those published" not in office.get("/v1/cases/noted/report").text
     for name, (posterior, attention, _) in NOW.items():
         found = office.assessment(name)
         assert (found["version"], found["engine"]) == (BUNDLES[name]["version"] + 1, __version__)

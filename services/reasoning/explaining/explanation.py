@@ -25,7 +25,7 @@ def explain(
         if propositions
         else question.propositions
     )
-    weigher = Weigher(setting, named)
+    weigher, linked = Weigher(setting, named), setting.survey.views[0].part.outline.nodes
     return {
         "hypothesis": question.hypothesis,
         "prior": prior_of(setting.model, question, question.hypothesis),
@@ -33,6 +33,7 @@ def explain(
         "likelihood_ratio": weigher.ratio(),
         "ratios": weigher.ratios(),
         "weights": weigher.weights(lambda done: progress(done / 5)),
+        "unlinked": list(dict.fromkeys(f.node for f in setting.findings if f.node not in linked)),
         "conflict_score": weigher.conflict_score(),
         "sensitivities": sensitivities(
             setting, named, entries, lambda done: progress(0.2 + 0.8 * done)

@@ -8,6 +8,7 @@ import numpy as np
 
 from services.reasoning.engine.network import Floats
 from services.reasoning.explaining.lines import rows_of
+from services.reasoning.explaining.reports import with_reports
 from services.reasoning.explaining.robustness import Robustness
 from services.reasoning.explaining.swings import Swinger, Swings
 from services.reasoning.model import Part
@@ -37,34 +38,43 @@ def sensitivities(
     """The entries that can change the log ratio most, one from a row at most.
 
     Those that move only the posterior come after them, steepest first. The case's own priors
-    count as entries.
+    and the rates of its sources count as entries.
     """
     part, outline = setting.survey.views[0].part, setting.model.outline
     for name, prior in setting.question.priors.items():
         if name in part.outline.nodes:
             part = part.with_table(name, np.array(list(prior.values())))
-    swinger = Swinger(
-        part, setting.hypothesis, propositions, setting.evidence.on(part.outline.nodes)
-    )
+    robustness = Robustness(setting, part)
+    part, evidence, reports = with_reports(part, setting.findings)
+    swinger = Swinger(part, setting.hypothesis, propositions, evidence)
     ratio, entries = swinger.log10_ratio, list[_Entry]()
     for node in map(part.outline.nodes.__getitem__, swinger.tables):
         # A member of an exclusion follows from its group; nobody chose those numbers.
         follows = node.id in outline.hypotheses and node.id not in outline.indicators
         if len(node.states) > 1 and not (follows and node.parents):
-            entries += _leading(node, rows_of(part, node.id), swinger.swings(node.id), ratio, most)
+            table, swings = rows_of(part, node.id), swinger.swings(node.id)
+            if node.id in reports:  # The chance of the report that was made, not of any other.
+                table, swings = table[:, :1], Swings(*(each[:, :1] for each in swings))
+            entries += _leading(node, table, swings, ratio, most)
     entries.sort(key=lambda each: (-_size(each.change), -abs(each.slope)))
 
-    found, robustness = [], Robustness(setting, part)
+    found = []
     for done, entry in enumerate(entries[:most]):
         progress(done / most)
+        address = _address(part, entry)
+        if report := reports.get(entry.node.id):
+            address |= {"node": report.node, "source": report.source}
+            holds = robustness.advice_holds_for(report, entry.row)
+        else:
+            holds = robustness.advice_holds(entry.node.id, entry.row, entry.column)
         found.append(
             {
-                **_address(part, entry),
+                **address,
                 "range": entry.plausible,
                 "log10_ratio_range": [x if isfinite(x) else None for x in entry.log10_ratios],
                 "log10_ratio_change": entry.change if isfinite(ratio) else None,
                 "slope": entry.slope,
-                "advice_holds": robustness.advice_holds(entry.node.id, entry.row, entry.column),
+                "advice_holds": holds,
             }
         )
     return found

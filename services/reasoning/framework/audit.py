@@ -44,14 +44,17 @@ def audit(model: Model, question: Question, findings: Sequence[Finding]) -> dict
     ]
     favoured = leading[0] if len(leading) == 1 else None
     # Asking a witness is effort too, though it leaves the test open.
-    tried = Availability(outline, question, findings).begun | {each.node for each in findings}
+    available = Availability(outline, question, findings)
+    tried = available.begun | {each.node for each in findings}
+    rivals = dict.fromkeys(name for names in outline.rivals for name in names)
+    indicators = {name: _own_indicators(model, question, name) for name in rivals}
     return {
         "favoured": favoured,
         "tied": [] if favoured else leading,
         "remarks": [
             *_without_rivals(model),
-            *_untested(model, question, tried),
-            *_not_telling(model, question),
+            *_untested(indicators, tried, {test.id for test in available.open}),
+            *_not_telling(model, question, indicators),
             *_effort(model, question, tried, favoured["hypothesis"] if favoured else None),
             *(_overturners(model, question, findings, favoured) if favoured else ()),
         ],
@@ -98,11 +101,11 @@ def _own_indicators(model: Model, question: Question, name: str) -> list[str]:
     Ruling out one member of an exclusion raises the others, but does not test them.
     """
     nodes = model.outline.nodes
-    group = next((nodes[each] for each in nodes[name].parents if name in nodes[each].states), None)
-    if group is None:
+    if (name_of_group := model.outline.group_of(name)) is None:
         rows = [_given(model, question, name, [state]) for state in nodes[name].states]
         own, others = rows[0], [each for each in rows[1:] if each]
         return [t for t in own if not all(_alike(own[t], each[t]) for each in others)]
+    group = nodes[name_of_group]
     own = _given(model, question, group.id, [name])
     rest = [NONE] if NONE in group.states else [state for state in group.states if state != name]
     others = [each for state in rest if (each := _given(model, question, group.id, [state]))]
@@ -113,26 +116,30 @@ def _alike(one: Floats, other: Floats) -> bool:
     return bool(np.allclose(one, other, rtol=1e-9, atol=0))
 
 
-def _untested(model: Model, question: Question, tried: Collection[str]) -> Iterator[Remark]:
-    tests = {test.id for test in question.tests}
-    for name in dict.fromkeys(name for names in model.outline.rivals for name in names if tried):
-        own = _own_indicators(model, question, name)
+def _untested(
+    indicators: Mapping[str, Sequence[str]], tried: Collection[str], tests: Collection[str]
+) -> Iterator[Remark]:
+    for name, own in indicators.items() if tried else ():
         if name not in tried and not any(each in tried for each in own):
             could = [each for each in own if each in tests]
-            how = f"{listed(could)} would test it" if could else "none of the case's tests would"
+            how = f"{listed(could)} would test it" if could else "no open test would"
             text = f"{quoted(name)} has never been tested; {how}."
             yield {"kind": "untested", "text": text, "hypothesis": name, "indicators": could}
 
 
-def _not_telling(model: Model, question: Question) -> Iterator[Remark]:
+def _not_telling(
+    model: Model, question: Question, indicators: Mapping[str, Sequence[str]]
+) -> Iterator[Remark]:
     rivals, tests = model.outline.rivals, {test.id for test in question.tests}
     tables = {
         name: {t: table for t, table in _likelihoods(model, question, name).items() if t in tests}
         for name in {name for names in rivals for name in names}
     }
-    for one, other in (pair for names in rivals for pair in combinations(names, 2)):
+    pairs = {frozenset(pair): pair for names in rivals for pair in combinations(names, 2)}.values()
+    for one, other in pairs:
         joined, ratios = model.part_of(one) is model.part_of(other), {}
-        for test in [test for test in tables[one] if test in tables[other]]:
+        about_either = dict.fromkeys([*indicators[one], *indicators[other]])
+        for test in [t for t in about_either if t in tables[one] and t in tables[other]]:
             a, b = tables[one][test], tables[other][test]
             # Separate rivals are each weighed against their own denial.
             top, bottom = (a[0], b[0]) if joined else (a[0] * b[1], b[0] * a[1])
@@ -150,7 +157,7 @@ def _not_telling(model: Model, question: Question) -> Iterator[Remark]:
                 "hypotheses": [one, other],
                 "ratios": ratios,
             }
-    for one, other in (pair for names in rivals for pair in permutations(names, 2)):
+    for one, other in (each for pair in pairs for each in permutations(pair)):
         if unweighed := [test for test in tables[one] if test not in tables[other]]:
             text = (
                 f"Nobody has said how likely {listed(unweighed)} would be under "

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from math import inf
 from typing import Any, NamedTuple
 
+from services.reasoning.availability import Availability
 from services.reasoning.gains import per_cost
 from services.reasoning.limits import Limits, Used
 from services.reasoning.planning.live import MOST_COMBINATIONS
@@ -31,14 +32,15 @@ def best_batch(
     size: int | None,
     progress: Progress = unwatched,
 ) -> dict[str, Any]:
-    setting = setting.within(budget, deadline)
+    case, setting = setting.available, setting.within(budget, deadline)
     limits, best, complete = setting.available.limits, Batch(), True
     if not setting.is_settled:
         batches, complete = frontier(
-            setting, limits, size or LARGEST_BATCH, setting.most_looks, progress=progress
+            setting, limits, size or LARGEST_BATCH, setting.most_looks, case, progress=progress
         )
         if setting.justifies(batches[-1].tests, batches[-1].gain):
-            best = batches[-1] if batches[-1].tests else advised_step(setting)
+            best = batches[-1]
+            best = best if len(best.tests) == size else with_advised_step(setting, best)
     return {
         **setting.heading,
         **{"tests": best.tests, "expected_gain": best.gain, "cost": best.cost},
@@ -47,13 +49,16 @@ def best_batch(
     }
 
 
-def advised_step(setting: Setting) -> Batch:
-    """For when no batch gains anything: the advice may be a test that only paves the way."""
-    if (test := setting.advice["test"]) is None:
-        return Batch()
-    start = setting.available.used
-    after = setting.available.limits.add(start, test)
-    return Batch((test,), 0.0, after.cost - start.cost, after.time)
+def with_advised_step(setting: Setting, batch: Batch) -> Batch:
+    """Add the advised test if it fits. One that only paves the way is in no batch by its gain."""
+    test, available = setting.advice["test"], setting.available
+    if test is None or test in batch.tests or (batch.tests and "leads_to" not in setting.advice):
+        return batch
+    tests = (*batch.tests, test)
+    after = available.limits.after(available.used, tests, at_once=True)
+    if after is None or not available.limits.affords(after):
+        return batch
+    return batch._replace(tests=tests, cost=after.cost - available.used.cost, turnaround=after.time)
 
 
 def frontier(
@@ -61,6 +66,7 @@ def frontier(
     limits: Limits,
     size: int,
     most_looks: int,
+    case: Availability,
     *,
     only: Collection[str] | None = None,
     least_worth: float = 0,
@@ -69,6 +75,7 @@ def frontier(
     """The batches that no cheaper one matches, cheapest first; and whether all were weighed.
 
     If they were not, a batch stops growing once no test adds `least_worth` for a unit of cost.
+    No batch takes from the `case` what a better test, which cannot start yet, will need.
     """
     outlook, available, start = setting.outlook, setting.available, setting.available.used
     views, rounding = outlook.views, setting.rounding
@@ -86,6 +93,12 @@ def frontier(
 
     def with_test(prospects: Sequence[Prospect], test: str, most: int) -> list[Prospect]:
         return [p.with_test(ahead, test, most) for p, ahead in zip(prospects, views, strict=True)]
+
+    goals = {name: gain for name, gain in setting.goals.items() if case.fits(name)}
+
+    def spares_goals(batch: Batch, used: Used) -> bool:
+        untimed = used._replace(time=0)
+        return all(batch.gain >= goals[name] or case.leaves_room(untimed, name) for name in goals)
 
     def weigh(
         batch: Batch, used: Used, prospects: Sequence[Prospect], candidates: Sequence[str]
@@ -106,7 +119,8 @@ def frontier(
             )
             for name, after in fitting(limits, used, candidates, at_once=True)
         ]
-        found[:] = _undominated([*found, *(each for each, _ in larger)], rounding)
+        allowed = (each for each, after in larger if spares_goals(each, after))
+        found[:] = _undominated([*found, *allowed], rounding)
         return larger
 
     def goes_on(used: Used, candidates: Sequence[str]) -> bool:
@@ -134,6 +148,7 @@ def frontier(
             each
             for each in weigh(batch, used, prospects, tests)
             if each[0].gain - batch.gain > rounding + least_worth * (each[0].cost - batch.cost)
+            and spares_goals(*each)
         ]:
             batch, used = max(options, key=worth)
             if not goes_on(used, tests):

@@ -62,14 +62,6 @@ def telling_pair(
         for second in sorted(
             (t for t in together if together[t] > floor), key=lambda t: -together[t]
         ):
-            if _both_fit(available, first, second):
+            if available.leaves_room(available.routes.reach(first), second):
                 return PairSearch((first, second), float(together[second]), complete=True)
     return PairSearch(None, 0.0, complete=True)
-
-
-def _both_fit(available: Availability, first: str, second: str) -> bool:
-    limits, used = available.limits, available.routes.reach(first)
-    if used and not used.chosen & limits.bit(second):
-        # Neither waits for the other's result, so only the longer turnaround counts.
-        used = limits.after(used, limits.route(used, second), at_once=True)
-    return used is not None and limits.affords(used)

@@ -78,13 +78,19 @@ class Setting:
         """
         if self.advice["action"] == "test":
             return True
-        ranking = self._assessment["ranking"]
-        apart = sum(
-            entry.get("marginal_score", entry["information_gain"])
-            for entry in ranking
-            if entry["test"] in tests
-        )
+        apart = sum(alone for name, alone in self._gains.items() if name in tests)
         return gain > max(least_worthwhile(self.question, self._doubt), _TOGETHER * apart)
+
+    @cached_property
+    def goals(self) -> dict[str, float]:
+        """The tests that the advice is working towards but cannot start yet, with their gains."""
+        names = [self.advice.get(field) for field in ("leads_to", "keeps_room_for")]
+        return {name: gain for name, gain in self._gains.items() if name in names}
+
+    @property
+    def _gains(self) -> dict[str, float]:
+        field = "marginal_score" if self.available.ordered else "information_gain"
+        return {entry["test"]: entry[field] for entry in self._assessment["ranking"]}
 
     @property
     def heading(self) -> dict[str, Any]:

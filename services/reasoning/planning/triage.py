@@ -13,7 +13,7 @@ from services.errors import InputError
 from services.reasoning.gains import per_cost
 from services.reasoning.limits import MARGIN
 from services.reasoning.outline import FREE
-from services.reasoning.planning.batches import LARGEST_BATCH, Batch, advised_step, frontier
+from services.reasoning.planning.batches import LARGEST_BATCH, Batch, frontier, with_advised_step
 from services.reasoning.planning.setting import Setting
 from services.reasoning.progress import Progress, unwatched
 
@@ -25,11 +25,11 @@ _PRICE_MARGIN = 0.25
 
 
 class _Offer(NamedTuple):
-    """A case's batches, cheapest first, and the step to take if none of them gains anything."""
+    """A case's batches, cheapest first, and each again with the advised test, where that fits."""
 
     priority: float
     batches: list[Batch]
-    advised: Batch
+    advised: list[Batch]
 
 
 class _Market:
@@ -61,6 +61,7 @@ def triage(
     """Choose a batch for each case, to maximise the sum of priority times expected gain."""
     options: dict[str, _Offer] = {}
     skipped, optimal, market = [], True, _Market(capacity)
+    unknown = set(only or ())
     for done, (name, set_up) in enumerate(cases.items()):
         progress(0.9 * done / len(cases))
         try:
@@ -68,6 +69,7 @@ def triage(
         except InputError as error:
             skipped.append({"case": name, "reason": str(error)})
             continue
+        unknown -= {test.id for test in setting.question.tests}
         if (advice := setting.advice)["action"] != "test":
             reason = f"Its advice is to {advice['action']}. {advice['reason']}"
             skipped.append({"case": name, "reason": reason})
@@ -81,10 +83,11 @@ def triage(
         priority = setting.question.priority
         least = market.price / max(priority, FREE)
         batches, complete = frontier(
-            setting, limits, LARGEST_BATCH, looks, only=only, least_worth=least
+            setting, limits, LARGEST_BATCH, looks, setting.available, only=only, least_worth=least
         )
         market.offer(priority, batches)
-        advised = advised_step(setting) if only is None or advice["test"] in only else Batch()
+        is_done_here = only is None or advice["test"] in only
+        advised = [with_advised_step(setting, each) if is_done_here else each for each in batches]
         options[name], optimal = _Offer(priority, batches, advised), optimal and complete
 
     picks, complete = _knapsack(list(options.values()), capacity)
@@ -105,6 +108,7 @@ def triage(
         **{"capacity": capacity, "cost": sum(item["cost"] for item in items)},
         "weighted_gain": sum(item["priority"] * item["expected_gain"] for item in items),
         **{"optimal": optimal and complete, "items": items, "skipped": skipped},
+        "unknown_tests": sorted(unknown),
     }
 
 
@@ -113,9 +117,10 @@ def _fill(options: Sequence[_Offer], picks: list[Batch], capacity: float) -> Non
     spare = capacity * MARGIN - sum(batch.cost for batch in picks)
     for at in sorted(range(len(options)), key=lambda at: -options[at].priority):
         offer, room = options[at], spare + picks[at].cost
-        fits = [batch for batch in offer.batches if batch.tests and batch.cost <= room]
-        if offer.priority and (fits or offer.advised.cost <= room):
-            picks[at] = fits[-1] if fits else offer.advised
+        fits = [pair for pair in zip(*offer[1:], strict=True) if pair[0].cost <= room]
+        if offer.priority and fits:
+            plain, advised = fits[-1]
+            picks[at] = advised if advised.cost <= room else plain
             spare = room - picks[at].cost
 
 

@@ -136,6 +136,10 @@ function explanation(outline, found) {
       "Each finding's weight",
       hint("What each changes, against leaving it alone out."),
       weightsTable(outline, found),
+      found.unlinked.length > 0 &&
+        hint(
+          `Linked only to other hypotheses, and so not weighed here: ${found.unlinked.map(outline.label).join("; ")}.`,
+        ),
     ),
   ];
 }
