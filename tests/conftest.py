@@ -4,12 +4,20 @@ from contextlib import closing
 from ipaddress import ip_network
 
 import pytest
+from sqlalchemy import make_url
 
 from services.settings import Settings
 from services.storage.database import Database, database_url
 from services.storage.migrate import upgrade
 from tests.service import Service
 from tests.stack.servers import postgres_server
+
+SLOWEST = ("test_serve.py", "test_short_drill.py", "test_openapi.py")
+
+
+def pytest_collection_modifyitems(items):
+    """Begun last, one of these would run on while the other cores stood idle."""
+    items.sort(key=lambda item: item.path.name not in SLOWEST)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -50,12 +58,30 @@ def each_store(request):
     return request.param
 
 
+@pytest.fixture(scope="session")
+def _empty_postgres(postgres, tmp_path_factory):
+    with postgres.new_database() as url:
+        settings = Settings(tmp_path_factory.getbasetemp(), url)
+        with closing(Database(database_url(settings))) as database:
+            upgrade(database)
+        yield make_url(url).database
+
+
 @pytest.fixture
-def database(store, request, tmp_path, _empty_sqlite):
-    url = request.getfixturevalue("postgres_url") if store == "postgresql" else None
+def database_address(store, request):
+    """For PostgreSQL, a copy of a database that was migrated once."""
+    if store == "sqlite":
+        yield None
+        return
+    template = request.getfixturevalue("_empty_postgres")
+    with request.getfixturevalue("postgres").new_database(template) as url:
+        yield url
+
+
+@pytest.fixture
+def database(database_address, tmp_path, _empty_sqlite):
     shutil.copy(_empty_sqlite, tmp_path)
-    with closing(Database(database_url(Settings(tmp_path, url)))) as database:
-        upgrade(database)
+    with closing(Database(database_url(Settings(tmp_path, database_address)))) as database:
         yield database
 
 

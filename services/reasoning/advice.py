@@ -1,6 +1,6 @@
 """Test, wait, stop or drop, and why."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
@@ -9,7 +9,7 @@ from typing import Any
 from services.errors import listed, quoted
 from services.reasoning.availability import Availability
 from services.reasoning.findings import Evidence
-from services.reasoning.gains import LEAST_UNCERTAINTY, ROUNDING, uncertainty
+from services.reasoning.gains import LEAST_UNCERTAINTY, ROUNDING
 from services.reasoning.planning.bounds import out_of_reach
 from services.reasoning.planning.live import telling_pair
 from services.reasoning.planning.lookahead import Lookahead, lookaheads
@@ -39,15 +39,12 @@ class Adviser:
         return lookaheads(self.survey, self.evidence)
 
     def advise(
-        self,
-        posteriors: Mapping[str, Mapping[str, float]],
-        ranking: Sequence[Entry],
-        standings: Sequence[Standing],
+        self, doubt: float, ranking: Sequence[Entry], standings: Sequence[Standing]
     ) -> Advice:
+        """`doubt` is the uncertainty of the hypotheses."""
         if standings and (settled := self._settled(standings)):
             return settled | {"reason": settled["reason"] + self._still_open(standings, ranking)}
         question, available = self.question, self.available
-        doubt = uncertainty([list(posterior.values()) for posterior in posteriors.values()])
         floor, held_back = least_worthwhile(question, doubt), list[str]()
 
         def removes(gain: float) -> str:

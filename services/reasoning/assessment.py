@@ -8,6 +8,7 @@ from services.reasoning.advice import Adviser
 from services.reasoning.availability import Availability
 from services.reasoning.conflict import report_conflict
 from services.reasoning.findings import Evidence, Finding, combine
+from services.reasoning.gains import uncertainty
 from services.reasoning.inference import Inference
 from services.reasoning.model import Model
 from services.reasoning.planning.live import add_marginal_scores
@@ -70,7 +71,9 @@ class Assessor:
             assessment["forecasts"] = survey.marginals(beliefs, unobserved)
 
         available = Availability(model.outline, question, findings)
-        ranking = assessment["ranking"] = rank(survey, question, evidence, beliefs, available)
+        doubt = uncertainty([posterior.values() for posterior in asked.values()])
+        ranking = rank(survey, question, evidence, beliefs, available, doubt)
+        assessment["ranking"] = ranking
         adviser = Adviser(survey, question, evidence, available)
         if available.ordered:
             assessment["marginal_exact"] = add_marginal_scores(adviser.views, available, ranking)
@@ -79,7 +82,7 @@ class Assessor:
             {**threshold._asdict(), "current": current, "reached": reached}
             for threshold, current, reached, _ in standing
         ]
-        assessment["advice"] = adviser.advise(asked, ranking, standing)
+        assessment["advice"] = adviser.advise(doubt, ranking, standing)
         return assessment
 
 

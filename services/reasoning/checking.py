@@ -35,7 +35,7 @@ def check(model: Model, question: Question | None) -> dict[str, Any]:
         }
         listed = {*question.hypotheses, *model.outline.hypotheses, *question.targets}
         found["not_tests"] = [name for name in model.outline.leaves if name not in listed]
-        doubt = uncertainty(list(assessment["posteriors"][h].values()) for h in question.hypotheses)
+        doubt = uncertainty(assessment["posteriors"][h].values() for h in question.hypotheses)
         for entry in assessment["ranking"]:
             if entry["test"] not in joined:
                 found["uninformative"].append(entry["test"])

@@ -1,7 +1,7 @@
 """Comparing gains and scores. Every tolerance is relative: near certainty, all of them are tiny."""
 
-from collections.abc import Iterable, Sequence
-from math import log, log1p
+from collections.abc import Collection, Iterable, Sequence
+from math import inf, log, log1p
 
 from services.reasoning.outline import FREE
 
@@ -12,14 +12,14 @@ ROUNDING = 1e-14
 LEAST_UNCERTAINTY = 1e-285
 
 
-def entropy(posterior: Sequence[float]) -> float:
+def entropy(posterior: Collection[float]) -> float:
     """In the hypothesis's own base, so that it runs from 0 to 1."""
     *rest, top = sorted(posterior)
     # The largest may have rounded to 1, so its logarithm is taken from the others.
     return -(top * log1p(-sum(rest)) + sum([p * log(p) for p in rest if p])) / log(len(posterior))
 
 
-def uncertainty(posteriors: Iterable[Sequence[float]]) -> float:
+def uncertainty(posteriors: Iterable[Collection[float]]) -> float:
     return sum(map(entropy, posteriors))
 
 
@@ -30,9 +30,11 @@ def per_cost(gain: float, cost: float) -> float:
 
 def best_first(sizes: Sequence[float], rounding: float = 0) -> list[int]:
     """The places of the sizes, largest first. Ties keep the order given."""
-    levels, leader = list(sizes), float("inf")
-    for index in sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True):
-        if sizes[index] < leader * (1 - TIE) - rounding:
-            leader = sizes[index]
-        levels[index] = leader
-    return sorted(range(len(sizes)), key=levels.__getitem__, reverse=True)
+    order = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
+    levels, leader, least_tied = list(sizes), inf, inf
+    for index in order:
+        if (size := sizes[index]) < least_tied:
+            leader, least_tied = size, size * (1 - TIE) - rounding
+        else:
+            levels[index] = leader
+    return order if levels == sizes else sorted(sorted(order), key=levels.__getitem__, reverse=True)

@@ -8,7 +8,7 @@ from services.errors import quoted
 from services.reasoning.availability import Availability
 from services.reasoning.engine.propagator import Beliefs
 from services.reasoning.findings import Evidence
-from services.reasoning.gains import ROUNDING, best_first, per_cost, uncertainty
+from services.reasoning.gains import ROUNDING, best_first, per_cost
 from services.reasoning.inference import Inference
 from services.reasoning.outline import FREE, Node, Test
 from services.reasoning.question import Question
@@ -88,24 +88,24 @@ def rank(
     evidence: Evidence,
     beliefs: Sequence[Beliefs],
     available: Availability,
+    doubt: float,
 ) -> list[Entry]:
     entries = score_tests(survey, question, evidence, beliefs, available.open)
     _add_outcomes(survey, beliefs, survey.model.outline.nodes[question.hypothesis], entries)
     if not available.is_simple:
         _add_ties(available, entries)
     if not question.per_cost:
-        return by_score(question, beliefs, list(entries.values()))
+        return by_score(question, doubt, list(entries.values()))
     for entry in entries.values():
         cost = _full_cost(entry)
         entry["gain_per_cost"] = entry["information_gain"] / cost if cost > FREE else None
     return by_gain(list(entries.values()), for_the_cost=True)
 
 
-def by_score(question: Question, beliefs: Sequence[Beliefs], entries: list[Entry]) -> list[Entry]:
+def by_score(question: Question, doubt: float, entries: list[Entry]) -> list[Entry]:
     """Largest first, whatever the sign. Tests with no score come last, by information gain."""
     if question.method == "information-gain":
-        asked = beliefs[: len(question.hypotheses)]
-        return by_gain(entries, ROUNDING * uncertainty(each.posterior.tolist() for each in asked))
+        return by_gain(entries, ROUNDING * doubt)
     scored = [entry for entry in entries if entry["score"] is not None]
     # A test that tells two rivals apart raises one and lowers the other. That must not cancel.
     sizes = [sum(map(abs, each.get("scores", {"": each["score"]}).values())) for each in scored]

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 from contextlib import suppress
+from zipfile import ZipFile
 
 import httpx
 import psutil
@@ -101,8 +102,9 @@ def test_a_port_in_use_is_a_clear_error(tmp_path):
     )
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_outside_the_checkout_it_does_the_same_job(source, tmp_path):
+def test_installed_outside_the_checkout_it_does_the_same_job(tmp_path):
+    """From a git URL. A wheel holds the very same files, so it need not be run too."""
+
     def run(*command, cwd=tmp_path):
         done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
@@ -112,13 +114,10 @@ def test_installed_outside_the_checkout_it_does_the_same_job(source, tmp_path):
     copy = tmp_path / "copy"
     shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".venv", ".git", ".*_cache", "__py*"))
     pip = (sys.executable, "-m", "pip")
-    if source == "wheel":
-        run(*pip, "wheel", "--no-deps", copy)
-        [target] = tmp_path.glob("*.whl")
-    else:
-        for step in (["init"], ["add", "."], ["commit", "-m", "Copy"]):
-            run("git", "-c", "user.name=Test", "-c", "user.email=test@example.org", *step, cwd=copy)
-        target = f"git+file://{copy}"
+    run(*pip, "wheel", "--no-deps", copy)
+    for step in (["init"], ["add", "."], ["commit", "-m", "Copy"]):
+        run("git", "-c", "user.name=Test", "-c", "user.email=test@example.org", *step, cwd=copy)
+    target = f"git+file://{copy}"
 
     run(sys.executable, "-m", "venv", "--without-pip", "environment")
     # Only what the package itself declares is installed, at the locked versions.
@@ -126,6 +125,12 @@ def test_installed_outside_the_checkout_it_does_the_same_job(source, tmp_path):
     (tmp_path / "pins").write_text("\n".join(line.rstrip("\\") for line in locked if "==" in line))
     run(*pip, "--python", "environment/bin/python", "install", "--no-compile", "-c", "pins", target)
     shutil.rmtree(copy)
+    [installed] = tmp_path.glob("environment/lib/*/site-packages")
+    packages = (installed / name for name in ("schemas", "services", "workers"))
+    files = [path for package in packages for path in package.rglob("*") if path.is_file()]
+    with ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        packed = {name: wheel.read(name) for name in wheel.namelist() if ".dist-info" not in name}
+    assert packed == {str(path.relative_to(installed)): path.read_bytes() for path in files}
     with serving(
         tmp_path / "elsewhere",
         tmp_path / "environment/bin/weighbridge",

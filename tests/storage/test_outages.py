@@ -75,9 +75,9 @@ def test_a_bad_setting_is_named(name, monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("store", ["postgresql"])
-def test_a_restart_or_a_failover_costs_at_most_a_503(admin, service, postgres_url):
+def test_a_restart_or_a_failover_costs_at_most_a_503(admin, service, database_address):
     def administer(statement):
-        with psycopg.connect(postgres_url, autocommit=True) as connection:
+        with psycopg.connect(database_address, autocommit=True) as connection:
             connection.execute("SET default_transaction_read_only = off")
             connection.execute(statement.format(name=connection.info.dbname))
             connection.execute(

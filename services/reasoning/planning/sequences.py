@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from services.reasoning.findings import Evidence
+from services.reasoning.gains import uncertainty
 from services.reasoning.planning.setting import Setting
 from services.reasoning.progress import Progress, unwatched
 from services.reasoning.ranking import by_score, score_tests
@@ -22,7 +23,8 @@ def sequence(setting: Setting, assume: str, progress: Progress = unwatched) -> d
         progress(len(steps) / (len(steps) + len(left)))
         evidence: Evidence = replace(setting.evidence, states=setting.evidence.states | results)
         entries = score_tests(setting.survey, question, evidence, beliefs, list(left.values()))
-        best = by_score(question, beliefs, list(entries.values()))[0]
+        doubt = uncertainty(each.posterior.tolist() for each in beliefs)
+        best = by_score(question, doubt, list(entries.values()))[0]
         test = left.pop(best["test"]).id
         result = getattr(nodes[test], assume)
         if result in dict(outlook.outcomes(beliefs, test)):
