@@ -61,7 +61,7 @@ def _doubted(register: Register, replaced: Container[str]) -> Iterator[Attention
         (
             "counted-twice",
             register.doubled(),
-            "repeats the likelihood of {} under another run, so the two multiply. Retract one.",
+            "corrects the same likelihood as {}, under another run, so they multiply. Retract one.",
         ),
     )
     for code, pairs, problem in kinds:

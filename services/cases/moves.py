@@ -102,7 +102,7 @@ def _orphans(side: Side) -> list[str]:
     """The nodes that the case holds something about which its model has no place for."""
     lost = []
     for field, update in side.state.updates.items():
-        if field.node is None or update.value == "open":
+        if field.node is None or update.value in (None, "open"):
             continue
         if field.node not in side.outline.nodes:
             lost.append(field.node)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from services.cases.event import RECORDED, REPORTED, Author, Event, Reference
+from services.cases.event import RECORDED, REPORTED, RETRACTED, Author, Event, Reference
 from services.reasoning.findings import proportional
 from services.vocabulary import bare
 
@@ -66,8 +66,8 @@ class Register:
         self._withdrawals: dict[Reference, tuple[Event, ...]] = {}
         # The corrections and copies of each finding, and whether each repeats its result.
         self._followers: dict[Reference, tuple[tuple[Reference, bool], ...]] = {}
-        # The earlier finding whose result each one repeats.
-        self._repeated: dict[Reference, Reference] = {}
+        # The other way: the finding that each one follows, and whether it repeats that result.
+        self._originals: dict[Reference, tuple[Reference, bool]] = {}
         self._recalls: dict[Reference, frozenset[Recall]] = {}
         self._rows: dict[str, tuple[Reference, ...]] = {}
 
@@ -139,14 +139,14 @@ class Register:
     def _link(self, original: Reference, follower: Reference, *, repeats: bool) -> None:
         self._followers[original] = (*self._followers.get(original, ()), (follower, repeats))
         self._spread(follower, self._passed_on(original, follower, repeats=repeats))
-        if repeats:
-            self._repeated[follower] = original
+        if repeats or follower not in self._originals:
+            self._originals[follower] = original, repeats
             if self._is_reissue(follower):
                 self._spread(original, self._of_its_result(follower))
 
     def _is_reissue(self, reference: Reference) -> bool:
-        original = self._repeated.get(reference)
-        is_own = original is not None and original.sender == reference.sender
+        original, repeats = self._originals.get(reference, (reference, False))
+        is_own = repeats and original.sender == reference.sender
         return is_own and not self.entries[reference].data.get("restore")
 
     def _of_its_result(self, reference: Reference) -> set[Recall]:
@@ -168,7 +168,7 @@ class Register:
             ]
             # Others may have repeated the result before its sender issued it again.
             if self._is_reissue(reference):
-                pending.append((self._repeated[reference], self._of_its_result(reference)))
+                pending.append((self._originals[reference][0], self._of_its_result(reference)))
 
     def _passed_on(self, original: Reference, follower: Reference, *, repeats: bool) -> set[Recall]:
         event, passed = self.entries[follower].event, set()
@@ -262,15 +262,15 @@ class Register:
         return chain.from_iterable(map(self._overtaken, self._rows_sent_again()))
 
     def doubled(self) -> Iterator[tuple[Entry, Entry]]:
-        """Pairs of corrections that repeat one likelihood, and multiply since their runs differ."""
-        first_of: dict[Reference, Entry] = {}
-        for reference in (each for each in self._repeated if each in self.in_force):
+        """Pairs of corrections of one likelihood, which multiply since their runs differ."""
+        first_of: dict[tuple[Reference, str], Entry] = {}
+        for reference in (each for each in self._originals if each in self.in_force):
             entry, line = self.entries[reference], {reference}
             if "likelihood" not in entry.data:
                 continue
-            while (earlier := self._repeated.get(reference)) and earlier not in line:
-                line.add(reference := earlier)
-            first = first_of.setdefault(reference, entry)
+            while (link := self._originals.get(reference)) and link[0] not in line:
+                line.add(reference := link[0])
+            first = first_of.setdefault((reference, entry.data["node"]), entry)
             if _run_of(first.data) != _run_of(entry.data):
                 yield entry, first
 
@@ -285,14 +285,19 @@ class Register:
         return product(live, versions[start:])
 
     def _twins(self, row: str) -> Iterator[tuple[Entry, Entry]]:
-        """Two people imported one row, and one of the two has been retracted."""
-        return (
-            (one, other)
-            for one, other in self._beside_others(row)
-            if one.event.author != other.event.author
-            and self.is_retracted(other.event.reference)
-            and same_result(one.data, other.data)
-        )
+        """A row counts, though its result was retracted in a copy or a correction by hand."""
+        for one, other in self._beside_others(row):
+            reference = other.event.reference
+            is_copy = one.event.author != other.event.author and self.is_retracted(reference)
+            by_hand = (
+                self.entries[follower]
+                for follower, _ in self._followers.get(reference, ())
+                if any(each.type == RETRACTED for each in self.withdrawals_of(follower))
+                and not self.entries[follower].event.row
+            )
+            for retracted in (*[other] * is_copy, *by_hand):
+                if same_result(one.data, retracted.data):
+                    yield one, retracted
 
     def _overtaken(self, row: str) -> Iterator[tuple[Entry, Entry]]:
         return (

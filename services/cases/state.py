@@ -42,6 +42,8 @@ SETTINGS = (
     "priority",
     "verbal_scale",
 )
+# When a test was last ordered, whatever its status has been since.
+LAST_ORDER = "last order"
 _NEVER = ("", 0)
 # Each old name, and what it becomes. None lets go of what the case holds about it.
 Renames = Mapping[str, str | None]
@@ -102,7 +104,13 @@ class CaseState:
         if "pin" in event.resolved and self._moves(event):
             self._move = event
             self._carry(event)
-        for field, value in fields_set_by(event).items():
+        fields = fields_set_by(event)
+        fields |= {
+            field._replace(name=LAST_ORDER): None
+            for field, value in fields.items()
+            if field.node and value == "ordered"
+        }
+        for field, value in fields.items():
             # Who may see a case must never depend on a sender's clock.
             if field.name == "restricted_to" or event.precedence > self.precedence(field):
                 self.updates[field] = Update(event.precedence, value)
@@ -253,11 +261,11 @@ class CaseState:
         }
         repeats = {}
         for test, runs in register.runs_kept_open().items():
-            if statuses.get(test) == "ordered":
-                time, version = self.precedence(Field("status", test))
-                if any(run.version > version or run.time > time for run in runs):
-                    statuses[test] = "open"  # That order's result is in.
-            repeats[test] = len(runs) + (statuses.get(test) == "ordered")
+            order = self.precedence(Field(LAST_ORDER, test))
+            is_fulfilled = any(run.precedence > order for run in runs)
+            if is_fulfilled and statuses.get(test) == "ordered":
+                statuses[test] = "open"
+            repeats[test] = len(runs) + (not is_fulfilled and statuses[test] in ("ordered", "done"))
         return replace(
             question,
             repeats=repeats,

@@ -37,6 +37,10 @@ from services.reasoning.findings import read_finding
 from services.storage.database import Row
 
 _EVENT = NewEventSchema()
+_MOVED = (
+    "A move has put this report's earlier result on another node. Keep the code, and map it to "
+    "that node; or send the correction as an event."
+)
 
 
 @dataclass
@@ -146,23 +150,21 @@ class _Intake:
     def _meaning(self, event: Event, known: Sequence[Entry]) -> dict[str, Any]:
         """A row that was imported before goes where any move has since put it."""
         same = [each for each in known if in_the_same_words(each.event, event)]
+        firsts = [(_result_of({**each.event.data, **each.event.resolved}), each) for each in known]
+        moved = [(first["node"], each) for first, each in firsts if first != _result_of(each.data)]
         try:
             meaning = self._vocabulary.meaning(event.data)
         except InputError:
-            if not same:
-                raise
-            return _result_of(same[-1].data)  # The mapping or the model may have changed since.
-        for each in known:
-            first = _result_of({**each.event.data, **each.event.resolved})
-            if first == _result_of(each.data) or first["node"] != meaning["node"]:
-                continue
+            if same:  # The mapping or the model may have changed since.
+                return _result_of(same[-1].data)
+            if any(node != each.data["node"] for node, each in moved):
+                raise InputError(_MOVED) from None
+            raise
+        for each in (each for node, each in moved if node == meaning["node"]):
             if each in same:
                 return _result_of(each.data)
             if each.data["node"] != meaning["node"]:
-                raise InputError(
-                    "A move has put this report's earlier result on another node. Bring the "
-                    "mapping up to date, or send the correction as an event."
-                )
+                raise InputError(_MOVED)
         return meaning
 
     def _counts(self, entry: Entry) -> bool:

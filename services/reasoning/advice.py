@@ -75,7 +75,12 @@ class Adviser:
             ):
                 passed = f" {held} {listed(held_back)}." * bool(held_back)
                 return self._test(test, reason + passed) | awaited
-            if not awaited and available.ordered and available.fits(test):
+            if (
+                not awaited
+                and available.ordered
+                and available.fits(test)
+                and available.fits_after_waiting(test)
+            ):
                 awaited = {"keeps_room_for": test}
             held_back.append(test)
 

@@ -80,6 +80,15 @@ class Availability:
         used = self.routes.reach(test)
         return used is not None and self.limits.affords(used)
 
+    def fits_after_waiting(self, test: str) -> bool:
+        """As a plan counts it: with the turnarounds of the ordered tests on the way."""
+        limits, used = self.limits, self.routes.reach(test)
+        needed = {
+            name for step in limits.route(self.used, test) for name in limits.tests[step].requires
+        }
+        wait = sum(limits.tests[name].turnaround for name in needed.intersection(self.ordered))
+        return used is not None and limits.affords(used._replace(time=used.time + wait))
+
     def leaves_room(self, used: Used | None, test: str) -> bool:
         """Whether a test, with those that it needs, still fits beside what has been chosen."""
         limits = self.limits

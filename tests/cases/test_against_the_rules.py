@@ -117,8 +117,25 @@ class Rules:
             joint = [j * (p * true + (1 - p) * false) for j, p in zip(joint, chances, strict=True)]
         return joint[0] / sum(joint)
 
+    def root(self, finding, seen=()):
+        original = self.said.get(finding.corrects)
+        return (
+            self.root(original, (*seen, finding)) if original and original not in seen else finding
+        )
+
     def attention(self):
         found = {("original-retracted", e.id) for e in self.in_force() if self.fate(e) == "doubted"}
+        versions = [said for _, said in self.rows.get("c", ())]
+        start = max((at for at, each in enumerate(versions) if each.restore), default=0)
+        since = [(each.sender, each.id) for each in versions[start:]]
+        by_hand = [self.said.get(target) for _, target in self.retractions]
+        retracted = [e.meaning for e in by_hand if e and e.corrects in since and not e.is_imported]
+        live = (each for each in self.in_force() if each.is_imported)
+        found |= {("original-retracted", each.id) for each in live if each.meaning in retracted}
+        firsts = {}
+        for each in (e for e in self.in_force() if e.run and e.corrects in self.said):
+            if firsts.setdefault((self.root(each), each.test), each).run != each.run:
+                found.add(("counted-twice", each.id))
         for test in CHANCES:
             own = [each for each in self.in_force() if each.test == test and each.exhibit]
             if len({each.exhibit for each in own}) > 1:

@@ -125,9 +125,10 @@ def test_runs_and_sources_match_in_any_letter_case_and_spacing(admin):
     assert p_true(admin.assessment()) == pytest.approx(1.2 / 2.22)
 
 
-def test_two_repeats_of_one_likelihood_under_different_runs_need_attention(admin, lab):
+@pytest.mark.parametrize("first", [9, 4])
+def test_two_corrections_of_one_likelihood_under_different_runs_need_attention(admin, lab, first):
     weights = {"true": 9, "false": 1}
-    lab.record("E1", weights, "rep-1")
+    lab.record("E1", {"true": first, "false": 1}, "rep-1")
     admin.record("E1", weights, "a", supersedes=REPORT, run="plate 4")
     lab.record("E1", weights, "rep-2", supersedes="rep-1")
     assert attention(admin) == [("counted-twice", ["rep-2", "a"])]
@@ -143,6 +144,17 @@ def test_each_run_of_a_test_that_is_kept_open_is_paid_for_and_fulfils_its_order(
         assert (state()[0], state()[1]["action"]) == ("ordered", after.replace("stop", "wait"))
         admin.record("E1", {"true": 3, "false": 1}, run, run=run, keep_open=True)
         assert (state()[0], state()[1]["action"]) == ("open", after)
+
+
+def test_a_late_result_leaves_a_later_order_standing_and_a_failed_repeat_stays_paid_for(admin):
+    admin.update(budget=2)
+    order = {"test": "E1", "status": "ordered"}
+    admin.send("test.updated", order, occurred_at="2026-12-10T00:00:00Z")
+    result = {"node": "E1", "likelihood": {"true": 3, "false": 1}, "keep_open": True}
+    admin.send("finding.recorded", result, occurred_at="2026-12-01T00:00:00Z")
+    assert admin.assessment()["advice"]["action"] == "wait"
+    admin.send("test.updated", {"test": "E1", "status": "done"})
+    assert admin.assessment()["advice"]["action"] == "stop"
 
 
 def test_withholding_a_text_that_a_version_lacks_is_refused(admin):

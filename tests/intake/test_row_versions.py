@@ -107,7 +107,7 @@ def test_an_old_file_still_imports_after_a_move_has_renamed_its_test(admin):
     admin.update(revision=2, rename={"E1": "DNA"})
     assert statuses(send(admin, row())) == ["unchanged"]
     assert send(admin, row(comment="New"))["rows"][0]["node"] == "DNA"
-    assert "no node 'E1'" in send(admin, row("false"), expect=422)["detail"]
+    assert "another node" in send(admin, row("false"), expect=422)["detail"]
 
 
 def test_a_row_stays_where_a_move_has_put_it(admin):
@@ -133,6 +133,16 @@ def test_whoever_imports_them_the_latest_report_counts_alone_or_in_a_conflict(ad
         if is_newest and sender not in reporters:
             assert counted == {result}
         assert admin.assessment()["attention"] == []
+
+
+def test_a_row_that_repeats_a_retracted_correction_by_hand_needs_attention(admin):
+    first = send(admin, row("false"))["rows"][0]["event"]
+    admin.record("E1", "true", "by-hand", supersedes=first)
+    admin.retract("by-hand")
+    send(admin, row("true"))
+    assert admin.assessment()["attention"][0]["events"] == [f"{first}#2", "by-hand"]
+    send(admin, row("true"), "restore=true")
+    assert (p_true(admin.assessment()), admin.assessment()["attention"]) == (TRUE, [])
 
 
 def test_a_date_with_no_time_stands_for_its_whole_day(admin):

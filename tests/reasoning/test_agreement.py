@@ -173,6 +173,10 @@ class Case:
             for state, then in tree["outcomes"].items()
         )
 
+    def is_in_time_after_waiting(self, name):
+        needed = {each for step in self.route(name) for each in self.tests[step]["requires"]}
+        return self.time([*self.route(name), *needed.intersection(self.ordered)]) <= self.deadline
+
     def leaves_room(self, tests, goal):
         return self.affordable({*tests, *self.route(goal)}, 0)
 
@@ -221,7 +225,8 @@ def test_the_advice_the_plan_and_the_batch_agree_with_brute_force(seed):
     gains = {
         name: gain for name, gain in fitting.items() if any(map(case.is_ready, case.route(name)))
     }
-    best = max(fitting, key=fitting.get, default=None)
+    in_time = [name for name in fitting if name in gains or case.is_in_time_after_waiting(name)]
+    best = max(in_time, key=fitting.get, default=None)
     if best and best not in gains and fitting[best] > floor:
         assert advice["keeps_room_for"] == best
         gains = {name: gains[name] for name in gains if case.leaves_room(case.route(name), best)}
