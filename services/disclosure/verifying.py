@@ -147,7 +147,7 @@ def _alike(one: Any, other: Any) -> bool:
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(_alike, one, other))
     if isinstance(one, float) and isinstance(other, int | float):
-        return isclose(one, other, rel_tol=TOLERANCE, abs_tol=1e-13)
+        return isclose(one, other, rel_tol=TOLERANCE, abs_tol=1e-14)
     return bool(one == other)
 
 
