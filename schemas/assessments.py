@@ -5,6 +5,7 @@ from marshmallow import INCLUDE, Schema, fields
 from schemas.cases import FindingSchema, ReceiptSchema, no_effect
 from schemas.events import ThresholdSchema
 from schemas.fields import Count, Keyed, Strict, Weights, choice, moment
+from schemas.problems import messages, note_messages
 
 
 class PollSchema(Strict):
@@ -31,6 +32,7 @@ class RankedTestSchema(Schema):
     test = fields.String(required=True)
     score = fields.Float(required=True, allow_none=True)
     reason = fields.String(metadata={"description": "Why the score is null."})
+    messages = messages()
     scores = Keyed(
         fields.Float(allow_none=True), metadata={"description": "For each of several hypotheses."}
     )
@@ -51,6 +53,7 @@ class AdviceSchema(Schema):
     )
     test = fields.String(required=True, allow_none=True)
     reason = fields.String(required=True)
+    messages = messages()
     pair = fields.List(
         fields.String(), metadata={"description": "Two tests that tell only together."}
     )
@@ -75,6 +78,7 @@ class AttentionSchema(Schema):
 
     code = fields.String(required=True, metadata={"description": "Tolerate new ones."})
     text = fields.String(required=True)
+    messages = messages()
     events = fields.List(fields.String(), required=True)
 
 
@@ -106,6 +110,7 @@ class AssessmentSchema(_Verdict):
     marginal_exact = fields.Boolean()
     unmatched = fields.List(fields.String())
     notes = fields.List(fields.String())
+    note_messages = note_messages()
     ranking = fields.List(fields.Nested(RankedTestSchema), required=True, allow_none=True)
     error = fields.String()
 
@@ -118,6 +123,7 @@ class RemarkSchema(Schema):
 
     kind = fields.String(required=True)
     text = fields.String(required=True)
+    messages = messages()
 
 
 class ImpactSchema(Schema):

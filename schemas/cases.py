@@ -4,7 +4,7 @@ from marshmallow import Schema, fields
 
 from schemas.events import FindingRecordedSchema, ThresholdSchema
 from schemas.fields import Keyed, Weights, choice, moment, proposition_pair
-from schemas.problems import ProblemSchema
+from schemas.problems import ProblemSchema, messages
 
 STANDINGS = ("ok", "conflict", "failed", "pending")
 
@@ -12,6 +12,7 @@ STANDINGS = ("ok", "conflict", "failed", "pending")
 class NoEffectSchema(Schema):
     field = fields.String(required=True)
     reason = fields.String(required=True)
+    messages = messages()
 
 
 def no_effect() -> fields.List[NoEffectSchema]:
@@ -26,6 +27,10 @@ class ReceiptSchema(Schema):
 
 class OpenedCaseSchema(ReceiptSchema):
     id = fields.String(required=True)
+
+
+class OpeningSchema(OpenedCaseSchema):
+    repeated = fields.Boolean(metadata={"description": "The same request had opened it before."})
 
 
 class CaseSummarySchema(OpenedCaseSchema):
@@ -111,7 +116,8 @@ class FindingSchema(FindingRecordedSchema):
     mapping = fields.String(metadata={"description": "The digest of the mapping that was used."})
     source = fields.String(metadata={"description": "Who said it, if it is a report."})
     indicator = fields.String()
-    inconclusive = fields.Boolean()
+    performed_by = fields.String()
+    occurred_at = fields.String(metadata={"format": "date-time"})
     event = fields.String(required=True)
     sender = fields.String(required=True)
     version = fields.Integer(required=True)
@@ -126,6 +132,7 @@ class CaseSchema(CaseSummarySchema):
     method = fields.String(required=True)
     watch = fields.List(fields.String(), required=True)
     budget = fields.Float(required=True, allow_none=True)
+    spent = fields.Float(required=True, metadata={"description": "On tests ordered or done."})
     deadline = fields.Float(required=True, allow_none=True)
     samples = Weights(required=True)
     setups = Weights(required=True)
@@ -136,6 +143,38 @@ class CaseSchema(CaseSummarySchema):
     thresholds = fields.List(fields.Nested(ThresholdSchema), required=True)
     tests = fields.List(fields.Nested(CaseTestSchema), required=True)
     findings = fields.List(fields.Nested(FindingSchema), required=True)
+
+
+class WorksheetTestSchema(Schema):
+    id = fields.String(required=True)
+    label = fields.String(required=True, allow_none=True)
+    states = fields.List(fields.String(), required=True)
+
+
+class SentFindingSchema(FindingSchema):
+    recorded_at = moment()
+    retracted = fields.Boolean(required=True, metadata={"description": "By someone else."})
+
+
+class WorksheetSchema(Schema):
+    id = fields.String(required=True)
+    version = fields.Integer(required=True)
+    tests = fields.List(fields.Nested(WorksheetTestSchema), required=True)
+    sent = fields.List(fields.Nested(SentFindingSchema), required=True)
+
+
+class TrailEntrySchema(Schema):
+    version = fields.Integer(required=True)
+    title = fields.String(required=True)
+    subject = fields.String(required=True, allow_none=True)
+    details = fields.List(fields.String(), required=True)
+    in_force = fields.Boolean(required=True, allow_none=True)
+    by = fields.String(required=True)
+    sender = fields.String(required=True, allow_none=True)
+    recorded_at = moment()
+    occurred_at = moment(allow_none=True)
+    id = fields.String(required=True)
+    hash = fields.String(required=True)
 
 
 class SourceReportSchema(Schema):

@@ -102,6 +102,10 @@ class FindingRecordedSchema(_Coded):
     node = Name()
     state = State()
     likelihood = Weights()
+    inconclusive = Flag(
+        validate=validate.Equal(True, error="Give true, or leave it out."),
+        metadata={"description": "The test was done, and told nothing."},
+    )
     result = Name(metadata={"description": "With `code`: the sender's own word."})
     likelihood_ratio = fields.Float(validate=validate.Range(min=0))
     confidence = fields.Float(
@@ -116,13 +120,18 @@ class FindingRecordedSchema(_Coded):
     @validates_schema
     def need_a_test_and_a_result(self, data: dict[str, Any], **_: Any) -> None:
         self.need_one_of(data, "node", "code")
-        results = {"node": ("state", "likelihood"), "code": ("result", "likelihood_ratio")}
+        results = {
+            "node": ("state", "likelihood", "inconclusive"),
+            "code": ("result", "likelihood_ratio"),
+        }
         own, other = ("code", "node") if "code" in data else ("node", "code")
         for name in data.keys() & {*results[other], *["confidence"] * (own == "node")}:
             raise ValidationError(f"This goes with `{other}`, not with `{own}`.", name)
-        self.need_one_of(
-            data, *results[own], hint="For a test with no result, send `test.updated`."
-        )
+        if "inconclusive" not in data:
+            hint = "For a test with no result, send `inconclusive` or `test.updated`."
+            self.need_one_of(data, *results[own][:2], hint=hint)
+        elif "state" in data or "likelihood" in data:
+            raise ValidationError("A test that was inconclusive has no result.", "inconclusive")
 
 
 class FindingRetractedSchema(ReferenceSchema, Sparse):
@@ -278,6 +287,9 @@ class NewEventSchema(Sparse):
     )
     occurred_at = Moment()
     performed_by = Text(1_000)
+    seen_version = Count(
+        metadata={"description": "It is refused if what it acts on has changed since this version."}
+    )
 
     @post_load
     def load_data(self, event: dict[str, Any], **_: Any) -> dict[str, Any]:
@@ -298,3 +310,4 @@ class CloudEventSchema(NewEventSchema):
     subject = fields.String(metadata={"description": "The case's id."})
     occurred_at = Moment(data_key="time")
     performed_by = Text(1_000, data_key="performedby")
+    seen_version = Count(data_key="seenversion")

@@ -5,7 +5,8 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, pre_load, validate
 
-from services.errors import FaultsError, InputError, quoted, suggestion
+from services.errors import FaultsError, InputError, suggestion
+from services.wording import quoted
 
 # These go in URLs unescaped. A leading dot is left out because clients drop `.` and `..`.
 URL_SAFE = r"[A-Za-z0-9_~-][A-Za-z0-9._~-]{0,127}"

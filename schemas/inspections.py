@@ -4,6 +4,7 @@ from marshmallow import Schema, fields
 
 from schemas.assessments import OfCaseSchema
 from schemas.fields import Keyed, Name, Strict, Weights
+from schemas.problems import note_messages
 
 
 def _names(description: str = "") -> fields.List[str]:
@@ -57,6 +58,7 @@ class CheckSchema(Schema):
     entries = fields.Integer(required=True)
     megabytes = fields.Float(required=True)
     notes = _names()
+    note_messages = note_messages()
 
 
 class BeliefsSchema(OfCaseSchema):

@@ -1,8 +1,8 @@
-"""API keys."""
+"""API keys, and the people who call."""
 
-from marshmallow import Schema, fields
+from marshmallow import Schema, fields, validate
 
-from schemas.fields import Name, Sparse, choice, moment
+from schemas.fields import Flag, Name, Sparse, Strict, Text, choice, moment
 from services.vocabulary import ROLES
 
 
@@ -23,9 +23,29 @@ class CreatedKeySchema(KeySchema):
     key = fields.String(required=True, metadata={"description": "Shown only this once."})
 
 
-class CallerSchema(Schema):
-    agency = fields.String(required=True)
+class RevocationSchema(Strict):
+    keep_an_admin = Flag(metadata={"description": "Refuse if it is the last admin key."})
+
+
+class PeopleQuerySchema(Strict):
+    q = Text(255, metadata={"description": "Part of the principal or the name."})
+    principal = fields.List(Name(), validate=validate.Length(max=50))
+    principal.is_multiple = True  # type: ignore[attr-defined]
+
+
+class PersonSchema(Schema):
     principal = fields.String(required=True)
+    name = fields.String(
+        required=True, allow_none=True, metadata={"description": "From the identity provider."}
+    )
+
+
+class PeopleSchema(Schema):
+    items = fields.List(fields.Nested(PersonSchema), required=True)
+
+
+class CallerSchema(PersonSchema):
+    agency = fields.String(required=True)
     role = fields.String(required=True)
     key_id = fields.String(required=True)
     rights = fields.List(fields.String(), required=True)

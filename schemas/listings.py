@@ -41,6 +41,11 @@ class CaseFilterSchema(PagingSchema):
     )
 
 
+class KeyFilterSchema(PagingSchema):
+    q = Text(255, metadata={"description": "Part of the principal, the id or the role."})
+    status = choice("active", "revoked")
+
+
 class SubscriptionFilterSchema(PagingSchema):
     status = choice("active", "disabled")
 

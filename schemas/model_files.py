@@ -143,6 +143,7 @@ class _Heading(Sparse):
     kind = choice("network", "framework", "module")
     name = Name()
     description = Text(100_000)
+    based_on = Text(metadata={"description": "An export's note of its revision. It is not stored."})
     notes = fields.List(Text(), metadata={"description": "Shown whenever the model is loaded."})
     illustrative = Flag(load_default=True)
     hypothesis = Hypotheses()
@@ -160,4 +161,5 @@ class ModelFileSchema(_Sections, _Heading):
         for section in foreign:
             if any(section in each for each in (document, *document.get("repeat", ()))):
                 raise ValidationError(f"A {kind} cannot have these.", section)
+        document.pop("based_on", None)
         return {"kind": kind, **document}

@@ -3,11 +3,14 @@
 from typing import Any
 
 import rfc8785
-from marshmallow import Schema, ValidationError, fields, validate
+from marshmallow import Schema, ValidationError, fields, validate, validates_schema
+from webargs.fields import DelimitedList
 
 from schemas.fields import Count, Flag, Keyed, Name, Slug, Sparse, Strict, Text, choice, moment
 from schemas.model_files import ModelFileSchema, bindings
 from services.vocabulary import EXPORTS, FORMATS
+
+_KEEPS = {"description": "The ids of the `conflicts` to settle this way."}
 
 
 class UploadOptionsSchema(Strict):
@@ -16,9 +19,21 @@ class UploadOptionsSchema(Strict):
         metadata={"description": "Overrides the file. A model is illustrative unless it says not."}
     )
     base_revision = Count(
-        metadata={"description": "What the file was edited from. Others' changes since are kept."}
+        metadata={"description": "What the file was edited from. Default: what it says it was."}
     )
+    replaces = Count(
+        0,
+        metadata={"description": "Replace this revision whole, if it is the current one. 0: none."},
+    )
+    strict = Flag(metadata={"description": "Refuse a file of another kind, or with no base."})
+    keep_yours = DelimitedList(Name(), metadata=_KEEPS)
+    keep_current = DelimitedList(Name(), metadata=_KEEPS)
     message = Text(1_000)
+
+    @validates_schema
+    def merge_or_replace(self, options: dict[str, Any], **_: Any) -> None:
+        if "replaces" in options and "base_revision" in options:
+            raise ValidationError("Give `base_revision` or `replaces`, not both.", "replaces")
 
 
 class Patch(fields.Dict):
@@ -37,6 +52,8 @@ class EditSchema(Sparse):
         required=True,
         metadata={"description": "A JSON Merge Patch on the document, with its lists keyed by id."},
     )
+    keep_yours = fields.List(Name(), metadata=_KEEPS)
+    keep_current = fields.List(Name(), metadata=_KEEPS)
     message = Text(1_000)
 
 
@@ -84,6 +101,10 @@ class DifferenceSchema(Schema):
     before = fields.Raw(required=True, allow_none=True)
     after = fields.Raw(required=True, allow_none=True)
     text = fields.String(required=True)
+    states = fields.List(fields.String(), metadata={"description": "For a row of a node's table."})
+    given = fields.List(
+        fields.List(fields.String()), metadata={"description": "That row's [parent, state] pairs."}
+    )
 
 
 class DiffSchema(Schema):

@@ -17,6 +17,7 @@ from schemas.fields import (
     choice,
     proposition_pair,
 )
+from schemas.problems import messages
 
 
 class SequenceQuerySchema(WhatIfSchema):
@@ -84,13 +85,16 @@ class SequenceSchema(_OfHypothesis):
 class PlanSchema(_Advised):
     expected_gain = fields.Float(required=True)
     expected_cost = fields.Float(required=True)
+    budget = fields.Float(
+        required=True, allow_none=True, metadata={"description": "The most that a path may cost."}
+    )
     optimal = fields.Boolean(required=True)
     truncated = fields.Boolean(required=True)
     tree = fields.Dict(
         required=True,
         allow_none=True,
         metadata={
-            "description": "`test`, `probabilities`, and a tree or null for each of its `outcomes`."
+            "description": "`test`, `cost`, `probabilities`, and a tree or null for each outcome."
         },
     )
 
@@ -109,7 +113,15 @@ class BatchSchema(_Advised, _Chosen):
 
 class TriageItemSchema(_Chosen):
     case = fields.String(required=True)
+    version = fields.Integer()
     priority = fields.Float(required=True)
+
+
+class SkippedCaseSchema(Schema):
+    case = fields.String(required=True)
+    version = fields.Integer()
+    reason = fields.String(required=True)
+    messages = messages()
 
 
 class TriageSchema(Schema):
@@ -121,7 +133,7 @@ class TriageSchema(Schema):
     unknown_tests = fields.List(
         fields.String(), required=True, metadata={"description": "Those named that no case has."}
     )
-    skipped = fields.List(Keyed(fields.String()), required=True)
+    skipped = fields.List(fields.Nested(SkippedCaseSchema), required=True)
 
 
 class _Ratio(Schema):
@@ -137,6 +149,7 @@ class RatioSchema(_Ratio):
     propositions = proposition_pair(required=True)
     excluded = fields.List(Proposition(), required=True)
     favours = Proposition(required=True, allow_none=True)
+    messages = messages()
     uses_prior = fields.Boolean(required=True)
 
 

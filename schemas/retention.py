@@ -11,6 +11,10 @@ class ReasonSchema(Strict):
     reason.validators.append(validate.Regexp(r"\s*\S", error="Give a reason."))
 
 
+class ErasureSchema(ReasonSchema):
+    seen_version = Count(metadata={"description": "It is refused if the case has changed since."})
+
+
 class HoldSchema(Schema):
     id = fields.String(required=True)
     reason = fields.String(required=True)

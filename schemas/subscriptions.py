@@ -49,6 +49,12 @@ class SubscriptionSchema(Schema):
     created_at = moment()
     failing_since = moment(allow_none=True)
     disabled_at = moment(allow_none=True)
+    paused_until = moment(allow_none=True)
+    disabled_by = fields.String(
+        required=True,
+        allow_none=True,
+        metadata={"description": "An admin, so only one may enable it."},
+    )
     disabled_reason = fields.String(required=True, allow_none=True)
 
 
@@ -75,15 +81,22 @@ class ReplaySchema(Sparse):
     delivered_too = Flag(load_default=False)
 
 
-class QueuedSchema(Schema):
+class _MaybePaused(Schema):
+    paused_until = fields.String(
+        metadata={"description": "The receiver asked for a rest, so nothing is sent until then."}
+    )
+
+
+class QueuedSchema(_MaybePaused):
     queued = fields.Integer(required=True)
 
 
-class PingSchema(Schema):
+class PingSchema(_MaybePaused):
     id = fields.String(required=True)
 
 
-class DeliverySchema(PingSchema):
+class DeliverySchema(Schema):
+    id = fields.String(required=True)
     type = fields.String(required=True)
     case = fields.String(required=True, allow_none=True)
     version = fields.Integer(required=True, allow_none=True)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
-from itertools import islice
 from typing import Any
+
+from services.messages import coded, message, say
 
 Path = tuple[str | int, ...]
 MOST_FAULTS = 100
@@ -75,8 +76,10 @@ class BusyError(Exception):
 def preserve(error: InputError) -> dict[str, Any]:
     """A refusal as JSON, to pass from a worker to the web process that answers."""
     details = error.details if isinstance(error, ClashError) else None
+    faults = error.faults[:MOST_FAULTS]
     return {
-        "faults": [(each.message, each.path) for each in error.faults[:MOST_FAULTS]],
+        "faults": [(each.message, each.path) for each in faults],
+        "messages": [coded(each.message) for each in faults],
         "clash": details,
     }
 
@@ -84,7 +87,10 @@ def preserve(error: InputError) -> dict[str, Any]:
 def revive(preserved: Mapping[str, Any]) -> Exception:
     if "failure" in preserved:
         return RuntimeError(preserved["failure"])
-    faults = [InputError(message, *path) for message, path in preserved["faults"]]
+    faults = [InputError(text, *path) for text, path in preserved["faults"]]
+    # An upload that 0.1.0 refused has none.
+    for fault, sentences in zip(faults, preserved.get("messages", ()), strict=False):
+        fault.message = message(fault.message, sentences)
     if preserved["clash"] is None:
         return FaultsError(faults)
     return ClashError(faults[0].message, *faults[0].path, **preserved["clash"])
@@ -101,22 +107,11 @@ def within(*path: str | int) -> Iterator[None]:
         raise
 
 
-def quoted(name: object) -> str:
-    """Show a user's text in a message: escaped, and cut if long."""
-    text = repr(name)
-    return text if len(text) <= 80 else f"{text[:76]}...{text[-1]}"
-
-
-def listed(names: Iterable[object], most: int = 12) -> str:
-    shown = [quoted(name) for name in islice(names, most + 1)]
-    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
-
-
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else lists them."""
     names = list(known)
     by_folded = {each.casefold(): each for each in names}
     nearest = get_close_matches(name.casefold()[:200], by_folded, n=1, cutoff=0.5)
     if nearest:
-        return f"Did you mean {quoted(by_folded[nearest[0]])}?"
-    return f"Choose from {listed(names)}." if names else "There are none."
+        return say("did-you-mean", name=by_folded[nearest[0]])
+    return say("choose-from", names=names) if names else "There are none."

@@ -11,8 +11,9 @@ from urllib.parse import quote
 
 from platformdirs import user_data_path
 
-from services.errors import InputError, quoted
+from services.errors import InputError
 from services.vocabulary import ROLES
+from services.wording import quoted
 
 _REDIS_SCHEMES = ("redis://", "rediss://", "unix://")
 _LOG_LEVELS = ("info", "warning", "error")

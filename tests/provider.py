@@ -51,7 +51,7 @@ class Provider(Receiver):
         """Where a user who was sent to `url` is sent back to."""
         asked, code = dict(parse_qsl(urlsplit(url).query)), secrets.token_hex(8)
         fixed = ("tenant", "client_id", "response_type", "scope", "code_challenge_method")
-        assert [asked[name] for name in fixed] == ["t", CLIENT_ID, "code", "openid", "S256"]
+        assert [asked[name] for name in fixed] == ["t", CLIENT_ID, "code", "openid profile", "S256"]
         self._codes[code] = asked
         return f"{asked['redirect_uri']}?{urlencode({'code': code, 'state': asked['state']})}"
 

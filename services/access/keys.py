@@ -4,16 +4,18 @@ import hashlib
 import secrets
 from typing import Any
 
-from sqlalchemy import bindparam, func, insert, select, update
+from sqlalchemy import bindparam, func, insert, or_, select, update
 
 from services.access.roles import Caller
-from services.errors import InputError, NotFoundError, quoted
+from services.errors import ClashError, InputError, NotFoundError
+from services.messages import say
 from services.storage.cache import Cache
 from services.storage.clock import timestamp
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
 from services.storage.prepared import Prepared
 from services.storage.tables import keys
+from services.wording import quoted
 
 PREFIX = "wb_"
 TOKEN_PRINCIPAL = "oidc:"
@@ -63,17 +65,32 @@ def topic(key_id: str) -> str:
     return f"key:{key_id}"
 
 
-def revoke(database: Database, cache: Cache, agency: str, key_id: str) -> None:
+def revoke(
+    database: Database, cache: Cache, agency: str, key_id: str, *, keep_an_admin: bool = False
+) -> None:
     first_revoked = func.coalesce(keys.c.revoked_at, timestamp())
     statement = update(keys).where(keys.c.agency == agency, keys.c.public_id == key_id)
+    admins = select(keys.c.public_id).filter_by(agency=agency, role="admin", revoked_at=None)
     with database.write() as connection:
+        # The lock keeps two admins from each revoking the other's at once.
+        locked = admins.order_by(keys.c.id).with_for_update()
+        if keep_an_admin and connection.scalars(locked).all() == [key_id]:
+            raise ClashError(say("last-admin-key"))
         if not connection.execute(statement.values(revoked_at=first_revoked)).rowcount:
             raise NotFoundError(f"There is no key with the id {quoted(key_id)}.")
     cache.announce(topic(key_id))
 
 
-def listing(database: Database, agency: str, **paging: Any) -> Page:
-    return page(database, select(*_SHOWN).where(keys.c.agency == agency), keys.c.id, **paging)
+def listing(
+    database: Database, agency: str, q: str = "", status: str | None = None, **paging: Any
+) -> Page:
+    searched = (keys.c.principal, keys.c.public_id, keys.c.role)
+    query = select(*_SHOWN).where(keys.c.agency == agency)
+    if q:
+        query = query.where(or_(*(each.icontains(q, autoescape=True) for each in searched)))
+    if status:
+        query = query.where(keys.c.revoked_at.is_(None) == (status == "active"))
+    return page(database, query, keys.c.id, **paging)
 
 
 def describe(row: Row) -> dict[str, Any]:

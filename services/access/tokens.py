@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from http.client import HTTPException
 from typing import Any
@@ -67,7 +67,8 @@ class Tokens:
         ]
         role = max(granted, key=ROLES.index, default=None)
 
-        self._note(agency, principal, role, float(claims.get("iat", 0)), float(claims["exp"]))
+        lifetime = float(claims.get("iat", 0)), float(claims["exp"])
+        self._note(agency, principal, role, *lifetime, _name(claims))
         if role is None:
             raise ForbiddenError(f"The token's `{oidc.roles_claim}` claim grants no role here.")
         return Caller(agency, principal, role, TOKEN_KEY_ID)
@@ -113,9 +114,10 @@ class Tokens:
         """Webhooks are sent with no token at hand, so keep what the newest one granted."""
         if values in self._noted:
             return
-        row = dict(
-            zip(("agency", "principal", "role", "issued_at", "expires_at"), values, strict=True)
-        )
+        columns = ("agency", "principal", "role", "issued_at", "expires_at", "name")
+        row = dict(zip(columns, values, strict=True))
+        if row["name"] is None:  # An access token often lacks the name that an ID token gave.
+            del row["name"]
         statement = (
             self._database.insert(token_holders)
             .values(row)
@@ -137,6 +139,13 @@ def _reaching_provider() -> Iterator[None]:
     except (jwt.PyJWKClientConnectionError, OSError, HTTPException, json.JSONDecodeError) as error:
         logger.warning("Cannot use the identity provider: %s", error)
         raise UnavailableError("The identity provider") from None
+
+
+def _name(claims: Mapping[str, Any]) -> str | None:
+    for claim in ("name", "preferred_username", "email"):
+        with suppress(InputError):
+            return str(load(Name(), claims.get(claim)))
+    return None
 
 
 def _claim(claims: Mapping[str, Any], name: str) -> Any:

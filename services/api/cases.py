@@ -1,5 +1,6 @@
 """Cases and their ledgers."""
 
+from functools import partial
 from typing import Any
 
 from flask import Response, url_for
@@ -8,20 +9,28 @@ from schemas.cases import (
     CaseSchema,
     EventSchema,
     ListedCaseSchema,
-    OpenedCaseSchema,
+    OpeningSchema,
     SourceReportsSchema,
+    TrailEntrySchema,
     VersionSchema,
+    WorksheetSchema,
 )
 from schemas.events import NewCaseSchema
-from schemas.listings import CaseFilterSchema, EventFilterSchema, page_of
+from schemas.listings import CaseFilterSchema, EventFilterSchema, PagingSchema, page_of
+from services.access import people
 from services.access.roles import Right
 from services.api import answers
 from services.api.auth import needs
 from services.api.context import caller, note_read, runtime
 from services.api.parsing import Blueprint
 from services.cases import ledger, listing, records
+from services.cases.event import Event
+from services.cases.folding import state_at
 from services.cases.reports import describe_reports
 from services.cases.standing import describe_standing
+from services.cases.trail import Trail, principals_in
+from services.cases.worksheet import describe_worksheet
+from services.models.library import outline_of
 from services.storage.database import Row
 
 blueprint = Blueprint("cases", __name__, url_prefix="/v1/cases", description=__doc__)
@@ -42,7 +51,7 @@ def _case_to_show(case: str, what: str) -> Row:
 @blueprint.route("", methods=["POST"])
 @needs(Right.MANAGE_CASES)
 @blueprint.arguments(NewCaseSchema)
-@blueprint.response(201, OpenedCaseSchema, description="Opened, now or by the same request before.")
+@blueprint.response(201, OpeningSchema, description="Opened, now or by the same request before.")
 def open_case(data: dict[str, Any]) -> Response:
     """Open a case, pinned to the model's current revision."""
     case = data.pop("id")
@@ -108,3 +117,32 @@ def list_events(query: dict[str, Any], case: str) -> Response:
     page = records.event_listing(runtime().database, callers_case(case), **query)
     note_read("events", *((case, row.version) for row in page.rows[-1:]))
     return answers.listing(page, records.describe_event)
+
+
+@blueprint.route("/<slug:case>/trail")
+@needs(Right.READ)
+@blueprint.arguments(PagingSchema, location="query")
+@blueprint.response(200, page_of(TrailEntrySchema))
+def list_trail(query: dict[str, Any], case: str) -> Response:
+    """List a case's events in words, oldest first, with labels and people's names."""
+    row = callers_case(case)
+    page = records.event_listing(runtime().database, row, **query)
+    events = {each.version: Event.of(records.describe_event(each)) for each in page.rows}
+    note_read("events", *((case, each.version) for each in page.rows[-1:]))
+    with runtime().database.read() as connection:
+        state = state_at(connection, row, max([row.version, *events]))
+        names = people.names(connection, row.agency, principals_in([*events.values()]))
+        trail = Trail(state, partial(outline_of, connection, row.agency), names)
+        return answers.listing(
+            page, lambda each: {**trail.entry(events[each.version])._asdict(), "hash": each.hash}
+        )
+
+
+@blueprint.route("/<slug:case>/worksheet")
+@needs(Right.REPORT)
+@blueprint.response(200, WorksheetSchema)
+def get_worksheet(case: str) -> Response:
+    """Get the case's tests and the findings that you sent, and nothing of where it stands."""
+    row = _case_to_show(case, "worksheet")
+    with runtime().database.read() as connection:
+        return answers.json(describe_worksheet(connection, row, caller().principal))

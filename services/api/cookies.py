@@ -4,10 +4,11 @@ import hmac
 from typing import Literal, NamedTuple
 
 from flask import Response, request
-from werkzeug.exceptions import Forbidden
 
 from services.access.sign_ins import derive
 from services.api.context import runtime
+from services.errors import ForbiddenError
+from services.messages import say
 
 CSRF_HEADER = "X-CSRF-Token"
 
@@ -60,9 +61,7 @@ def is_same(given: str, expected: str) -> bool:
 def refuse_forgery(secret: str) -> None:
     # SameSite lets in other ports and sibling hosts, and even a read can start a job.
     if request.headers.get("Sec-Fetch-Site") in ("same-site", "cross-site"):
-        raise Forbidden("A sign-in works only from the console's own pages.")
+        raise ForbiddenError("A sign-in works only from the console's own pages.")
     is_read = request.method in ("GET", "HEAD")
     if not is_read and not is_same(request.headers.get(CSRF_HEADER, ""), csrf_token(secret)):
-        raise Forbidden(
-            f"The `{CSRF_HEADER}` header does not fit this sign-in. Reload the page and try again."
-        )
+        raise ForbiddenError(say("wrong-csrf-token", header=CSRF_HEADER))

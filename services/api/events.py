@@ -22,8 +22,9 @@ from services.api.context import caller, runtime, shares
 from services.api.parsing import Blueprint, json_body
 from services.api.waiting import preferences
 from services.cases import ledger, published
-from services.errors import BusyError, InputError, TooLargeError, UnavailableError, quoted, within
+from services.errors import BusyError, InputError, TooLargeError, UnavailableError, within
 from services.storage.database import OUTAGES
+from services.wording import quoted
 
 blueprint = Blueprint("events", __name__, url_prefix="/v1", description=__doc__)
 STRUCTURED, BATCH = "application/cloudevents+json", "application/cloudevents-batch+json"

@@ -21,11 +21,12 @@ from services.api import answers, jobs
 from services.api.auth import needs
 from services.api.context import caller, runtime
 from services.api.parsing import Blueprint
-from services.errors import InputError, quoted
+from services.errors import InputError
 from services.models import library
 from services.reasoning.authoring.editing import differences
 from services.reasoning.authoring.keyed import to_keyed
 from services.reasoning.leading import claims
+from services.wording import quoted
 
 blueprint = Blueprint(
     "model_tools", __name__, url_prefix="/v1/models/<slug:name>", description=__doc__

@@ -20,6 +20,7 @@ from services.errors import (
     NotFoundError,
     UnavailableError,
 )
+from services.messages import coded
 from services.storage.database import OUTAGES, cause_of
 
 _STATUSES = {ForbiddenError: 403, NotFoundError: 404, GoneError: 410, ClashError: 409}
@@ -28,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 def _problem(status: int, detail: str, **more: Any) -> dict[str, Any]:
     heading = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
-    return {**heading, "detail": detail, **more}
+    return {**heading, "detail": detail, "messages": coded(detail), **more}
 
 
 def describe(
@@ -42,14 +43,13 @@ def describe(
         steps = (str(step).replace("~", "~0").replace("/", "~1") for step in fault.path)
         pointer = "#" + "".join(f"/{quote(step)}" for step in steps)
         where = {"parameter": fault.path[0]} if in_query else {"pointer": pointer}
-        errors.append({"detail": fault.message, **where})
+        errors.append({"detail": fault.message, "messages": coded(fault.message), **where})
     # A message about a row of a file already says which.
     detail = " ".join(
         each.message if each.path[:1] == ("rows",) else str(each) for each in faults[:3]
     )
-    return _problem(
-        status, detail, errors=errors, **(error.details if isinstance(error, ClashError) else {})
-    )
+    details = error.details if isinstance(error, ClashError) else {}
+    return _problem(status, detail, messages=errors[0]["messages"], errors=errors, **details)
 
 
 def respond(problem: dict[str, Any]) -> Response:

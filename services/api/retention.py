@@ -6,6 +6,7 @@ from flask import Response
 
 from schemas.listings import PagingSchema, page_of
 from schemas.retention import (
+    ErasureSchema,
     HoldSchema,
     ReadFilterSchema,
     ReadSchema,
@@ -58,7 +59,7 @@ def release_hold(case: str, hold: str) -> Response:
 
 @blueprint.route("/cases/<slug:case>/erasure", methods=["POST"])
 @_for_admins
-@blueprint.arguments(ReasonSchema)
+@blueprint.arguments(ErasureSchema)
 @blueprint.response(200, TombstoneSchema)
 def erase_case(data: dict[str, Any], case: str) -> Response:
     """Erase a case for good, leaving a tombstone. A hold makes this 409."""

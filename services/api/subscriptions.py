@@ -42,6 +42,11 @@ def _find_delivery(subscription: Row, delivery: str) -> Row:
     return deliveries.find(runtime().database, caller(), subscription, delivery)
 
 
+def _queued(subscription: Row, answer: dict[str, Any], **headers: str) -> Response:
+    until = subscriptions.paused_until(subscription)
+    return answers.json(answer | ({"paused_until": until} if until else {}), 202, **headers)
+
+
 @blueprint.route("", methods=["POST"])
 @needs(Right.READ)
 @blueprint.arguments(NewSubscriptionSchema)
@@ -112,9 +117,10 @@ def rotate_secret(data: dict[str, Any], subscription: str) -> Response:
 @blueprint.response(202, PingSchema, description="Queued. `Location` has the delivery.")
 def ping(subscription: str) -> Response:
     """Send a signed event of the type `ping`."""
-    delivery = deliveries.ping(runtime(), _find(subscription, to_steer=True))
+    row = _find(subscription, to_steer=True)
+    delivery = deliveries.ping(runtime(), row)
     location = url_for(".get_delivery", subscription=subscription, delivery=delivery)
-    return answers.json({"id": delivery}, 202, Location=location)
+    return _queued(row, {"id": delivery}, Location=location)
 
 
 @blueprint.route(f"{_ONE}/replay", methods=["POST"])
@@ -123,8 +129,8 @@ def ping(subscription: str) -> Response:
 @blueprint.response(202, QueuedSchema)
 def replay_range(data: dict[str, Any], subscription: str) -> Response:
     """Send every change of a period that has not been delivered, with its first id."""
-    queued = deliveries.replay_range(runtime(), _find(subscription, to_steer=True), **data)
-    return answers.json({"queued": queued}, 202)
+    row = _find(subscription, to_steer=True)
+    return _queued(row, {"queued": deliveries.replay_range(runtime(), row, **data)})
 
 
 @blueprint.route(f"{_ONE}/deliveries")
@@ -163,6 +169,5 @@ def list_attempts(query: dict[str, Any], subscription: str, delivery: str) -> Re
 def replay_delivery(subscription: str, delivery: str) -> Response:
     """Send one delivery again, now."""
     row = _find(subscription, to_steer=True)
-    return answers.json(
-        {"queued": deliveries.replay_one(runtime(), row, _find_delivery(row, delivery))}, 202
-    )
+    queued = deliveries.replay_one(runtime(), row, _find_delivery(row, delivery))
+    return _queued(row, {"queued": queued})

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from services.cases.moves import left_behind
 from services.cases.register import Register, exhibit_of
 from services.cases.state import CaseState
-from services.errors import listed, quoted
+from services.messages import coded, joined, say
+from services.reasoning.advice import advice
 from services.reasoning.outline import Outline
 
 SEVERAL_EXHIBITS = "several-exhibits"
@@ -28,50 +29,34 @@ def attention_for(outline: Outline, state: CaseState, replaced: Container[str]) 
     """`replaced` has the nodes whose findings a what-if has set aside."""
     found = list(_doubted(state.register, replaced))
     if lost := left_behind(outline, state):
-        text = (
-            f"A move left behind what the case held about {listed(lost)}, such as an order or a "
-            "source's rates. Move it to the same revision, and say under `rename` what each became."
-        )
-        found.append(Attention("left-behind", text, []))
+        found.append(Attention("left-behind", say("left-behind", nodes=lost), []))
     return [*found, *_several_exhibits(state.register, replaced)]
 
 
 def with_attention(answer: dict[str, Any], attention: Sequence[Attention]) -> dict[str, Any]:
     """The numbers stay. Any advice gives way, unless it is already to resolve a conflict."""
-    answer = {**answer, "attention": [each._asdict() for each in attention]}
+    answer = {
+        **answer,
+        "attention": [each._asdict() | {"messages": coded(each.text)} for each in attention],
+    }
     if attention and "advice" in answer and answer["advice"]["action"] != "resolve":
-        more = f" There are {len(attention)} things to settle in all." * (len(attention) > 1)
-        answer["advice"] = {"action": "resolve", "test": None, "reason": attention[0].text + more}
+        more = say("more-to-settle", count=len(attention)) if len(attention) > 1 else None
+        answer["advice"] = advice("resolve", joined(attention[0].text, more))
     return answer
 
 
 def _doubted(register: Register, replaced: Container[str]) -> Iterator[Attention]:
-    kinds = (
-        (
-            "original-retracted",
-            register.doubted(),
-            "corrects or repeats {}, whose result has been retracted. "
-            "Retract it, or confirm it with a correction that has `restore`.",
-        ),
-        (
-            "older-report",
-            register.overtaken(),
-            "replaced {}, which is a later report. Import the right one with `restore`.",
-        ),
-        (
-            "counted-twice",
-            register.doubled(),
-            "corrects the same likelihood as {}, under another run, so they multiply. Retract one.",
-        ),
-    )
-    for code, pairs, problem in kinds:
-        for entry, other in {pair[0].event.reference: pair for pair in pairs}.values():
-            if (node := entry.data["node"]) not in replaced:
-                own, others = (
-                    f"{quoted(e.event.id)} from {quoted(e.event.sender)}" for e in (entry, other)
-                )
-                text = f"Event {own} still counts for {quoted(node)}, but {problem.format(others)}"
-                yield Attention(code, text, [entry.event.id, other.event.id])
+    kinds = {
+        "original-retracted": register.doubted(),
+        "older-report": register.overtaken(),
+        "counted-twice": register.doubled(),
+    }
+    for code, pairs in kinds.items():
+        for (event, data), (other, _) in {pair[0].event.reference: pair for pair in pairs}.values():
+            if data["node"] not in replaced:
+                own = {"node": data["node"], "event": event.id, "sender": event.sender}
+                text = say(code, **own, other_event=other.id, other_sender=other.sender)
+                yield Attention(code, text, [event.id, other.id])
 
 
 def _several_exhibits(register: Register, replaced: Container[str]) -> Iterator[Attention]:
@@ -81,9 +66,5 @@ def _several_exhibits(register: Register, replaced: Container[str]) -> Iterator[
         if finding["node"] in events and exhibit_of(finding):
             events[finding["node"]].append(reference.id)
     for node, ids in events.items():
-        text = (
-            f"{quoted(node)} has results for {counts[node]} different exhibits, but a node is one "
-            "test on one exhibit, so they are not weighed as separate facts. Correct the exhibit, "
-            "retract one, or move to a model with a node for each."
-        )
+        text = say(SEVERAL_EXHIBITS, node=node, count=counts[node])
         yield Attention(SEVERAL_EXHIBITS, text, ids)

@@ -7,7 +7,7 @@ from services.cases.event import RETRACTED, SOURCE_UPDATED, TEST_UPDATED, UPDATE
 from services.cases.moves import is_move
 from services.cases.register import Register, same_result
 from services.cases.state import CaseState, Field, fields_set_by
-from services.errors import listed, quoted
+from services.messages import say
 from services.reasoning.availability import Availability
 from services.reasoning.outline import Outline
 
@@ -26,7 +26,7 @@ def idle_parts(
     yield from _overridden(before, event)
     if event.type == UPDATED and is_move(event.data) and "pin" not in event.resolved:
         field = "model" if "model" in event.data else "revision"
-        yield NoEffect(field, "A move with a later `occurred_at` overrides it.")
+        yield NoEffect(field, say("move-overridden"))
     if event.type == TEST_UPDATED and "status" in event.data:
         yield from _status(outline, before, event, is_blind=is_blind)
     if event.type != UPDATED and event.withdraws():
@@ -45,8 +45,7 @@ def _overridden(before: CaseState, event: Event) -> Iterator[NoEffect]:
         if field.name != "restricted_to" and (time, version) > event.precedence:
             name = {"rates": "source", "priors": "prior" if "prior" in event.data else "priors"}
             yield NoEffect(
-                name.get(field.name, field.name),
-                f"Version {version} overrides it: {time} is later than its `occurred_at`.",
+                name.get(field.name, field.name), say("overridden", version=version, time=time)
             )
 
 
@@ -68,34 +67,27 @@ def _status(
         for reference, entry in before.register.entries.items()
     )
     if actual == "done" or seems_done:
-        reason = "The test has a result, so it stays done unless that is retracted."
-        yield NoEffect("status", reason)
+        yield NoEffect("status", say("stays-done"))
     elif actual == "open" != status:
-        yield NoEffect("status", "The test has a later result, which was kept open.")
+        yield NoEffect("status", say("kept-open"))
     elif actual != status:
-        yield NoEffect("status", "The test is excluded, by a rival, its sample or a test it needs.")
+        yield NoEffect("status", say("excluded"))
 
 
 def _withdrawal(before: Register, event: Event, *, is_blind: bool) -> Iterator[NoEffect]:
     [target], field = event.withdraws(), "event" if event.type == RETRACTED else "supersedes"
-    name = quoted(target.id)
     if not before.has_seen(target):
-        whose = quoted(target.sender)
-        yield NoEffect(field, f"{whose} has sent no event {name}. If it comes, it is withdrawn.")
+        yield NoEffect(field, say("not-yet-sent", sender=target.sender, event=target.id))
         return
     if target not in before.entries:
-        yield NoEffect(field, f"Event {name} is not a finding.")
+        yield NoEffect(field, say("not-a-finding", event=target.id))
         return
     after = before.copy()
     after.apply(event)
     if event.type != RETRACTED:
         is_retracted = any(each.type == RETRACTED for each in before.withdrawals_of(target))
         if event.reference not in after.in_force and (is_retracted or not is_blind):
-            reason = (
-                f"It repeats the result of {name}, which was withdrawn, so it does not count. "
-                "To bring that result back, send it with `restore`."
-            )
-            yield NoEffect(field, reason)
+            yield NoEffect(field, say("repeats-withdrawn", event=target.id))
         return
 
     def is_shown(each: Event) -> bool:
@@ -111,8 +103,8 @@ def _withdrawal(before: Register, event: Event, *, is_blind: bool) -> Iterator[N
         if is_shown(after.entries[reference].event) and same_result(data, result)
     ]
     if repeats:
-        yield NoEffect(field, f"The same result still counts, through {listed(repeats)}.")
+        yield NoEffect(field, say("still-counts", events=repeats))
     elif shown := [each.id for each in corrections if is_shown(each)]:
-        yield NoEffect(field, f"Event {name} was corrected by {listed(shown)}, which still counts.")
+        yield NoEffect(field, say("correction-counts", event=target.id, events=shown))
     elif not is_blind and len(after.in_force) == len(before.in_force):
-        yield NoEffect(field, f"Event {name} was already withdrawn.")
+        yield NoEffect(field, say("already-withdrawn", event=target.id))

@@ -43,6 +43,10 @@ class Event(NamedTuple):
     recorded_at: str
     key_id: str
 
+    @classmethod
+    def of(cls, stored: Mapping[str, Any]) -> "Event":
+        return cls._make(stored[field] for field in cls._fields)
+
     @property
     def reference(self) -> Reference:
         return Reference(self.sender, self.id)

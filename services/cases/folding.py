@@ -45,6 +45,11 @@ _kept: TTLCache[tuple[int, Sequence[str] | None], _Fold] = TTLCache(
 _lock = Lock()
 
 
+def events_between(connection: Connection, case: Row, first: int, last: int) -> list[Event]:
+    rows = _of_types(None)(connection, {"case": case.id, "first": first, "last": last})
+    return [Event._make(row[:-1]) for row in rows]
+
+
 def state_at(
     connection: Connection, case: Row, version: int, types: tuple[str, ...] | None = None
 ) -> CaseState:

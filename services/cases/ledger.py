@@ -8,13 +8,14 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from services import __version__
 from services.access.roles import Caller, Right
 from services.access.visibility import visible_to
-from services.cases import backlog, rules
+from services.cases import backlog, overlaps, rules
 from services.cases.chain import seal
 from services.cases.event import OPENED, REASSESSED, UPDATED, Event
 from services.cases.folding import SETTING_EVENTS, state_at
 from services.cases.records import find_case, find_event, find_tombstone
 from services.cases.state import CaseState
-from services.errors import ClashError, InputError, quoted, within
+from services.errors import ClashError, InputError, within
+from services.messages import say
 from services.runtime import Runtime
 from services.storage.chores import soon
 from services.storage.clock import timestamp
@@ -22,6 +23,7 @@ from services.storage.database import Row
 from services.storage.prepared import Prepared
 from services.storage.tables import cases, events, readers
 from services.vocabulary import plain
+from services.wording import quoted
 
 _ADVANCE = Prepared(update(cases).where(cases.c.id == bindparam("case")))
 _STORE = Prepared(insert(events))
@@ -30,7 +32,9 @@ _STORE = Prepared(insert(events))
 class Receipt(NamedTuple):
     version: int
     head: str
-    no_effect: Sequence[Mapping[str, str]] = ()
+    no_effect: Sequence[Mapping[str, Any]] = ()
+    # Only of an opening: the same request had opened the case before.
+    repeated: bool = False
 
     def describe(self) -> dict[str, Any]:
         return {field: value for field, value in self._asdict().items() if value}
@@ -118,6 +122,8 @@ def append_to(
     rules.check_time(event, "time" if "source" in sent else "occurred_at")
 
     summary = {}
+    if "seen_version" in sent:
+        overlaps.refuse_if_changed(connection, caller, case, event, sent["seen_version"])
     with within("data"):
         if event.type == UPDATED:
             types = None if rules.needs_findings(event.data) else SETTING_EVENTS
@@ -215,11 +221,8 @@ def _replay(caller: Caller, earlier: Row, event: Event, *, compare_time: bool) -
         )
     for field in ("type", "data", "performed_by", *["occurred_at"] * compare_time):
         if getattr(earlier, field) != getattr(event, field):
-            raise ClashError(
-                f"Event {quoted(event.id)} is already version {earlier.version}, with different "
-                f"`{field}`. Send a correction under a new id, with `supersedes`.",
-                "id",
-            )
+            problem = say("event-id-used", event=event.id, version=earlier.version, field=field)
+            raise ClashError(problem, "id", versions=[earlier.version])
     return Receipt(earlier.version, earlier.hash, earlier.resolved.get("no_effect", ()))
 
 
@@ -234,16 +237,14 @@ def _already_open(
         return None
     if not (opening.visible and opening.data == data):
         raise _taken(name)
-    return Receipt(1, opening.hash)
+    return Receipt(1, opening.hash, repeated=True)
 
 
 def _refuse_if_erased(connection: Connection, caller: Caller, name: str) -> None:
     if tombstone := find_tombstone(connection, caller.agency, name, caller.principal):
-        erased = ClashError(f"Case {quoted(name)} was erased. Its id cannot be used again.", "id")
+        erased = ClashError(say("case-id-erased", case=name), "id")
         raise erased if tombstone.visible else _taken(name)
 
 
 def _taken(name: str) -> ClashError:
-    return ClashError(
-        f"The id {quoted(name)} is taken. To change that case, send `case.updated`.", "id"
-    )
+    return ClashError(say("case-id-taken", case=name), "id")

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 from services.cases.event import Event
 from services.cases.register import Data
 from services.cases.state import CaseState, Renames
-from services.errors import ClashError, InputError, listed, quoted, suggestion, within
+from services.errors import ClashError, InputError, suggestion, within
+from services.messages import say
 from services.reasoning.availability import Availability
 from services.reasoning.outline import Outline
 from services.reasoning.sources import check_rates
 from services.vocabulary import bare
+from services.wording import quoted
 
 
 class Side(NamedTuple):
@@ -67,30 +69,16 @@ def check_carried(before: Side, after: Side, move: Event) -> None:
     held = {field.node for field in before.state.updates} - before.outline.nodes.keys()
     lost = [name for name in _orphans(after) if name not in held]
     if lost:
-        raise ClashError(
-            f"The case holds an order, a cost or a source's rates for {listed(lost)}, which would "
-            "not fit that model. Say under `rename` what each becomes, or null to let that go.",
-            "rename",
-            nodes=lost,
-        )
+        raise ClashError(say("nodes-lost", nodes=lost), "rename", nodes=lost)
     for field in ("samples", "setups"):
         gone = _replaced(getattr(before.outline, field), getattr(after.outline, field))
         if field not in move.data and (lost := sorted(gone & after.state.get(field, {}).keys())):
-            raise ClashError(
-                f"The case has its own amount for {listed(lost)}, which that model lacks. "
-                f"Set `{field}` in the same event.",
-                field,
-            )
+            raise ClashError(say("stock-lost", names=lost, field=field), field)
     old, new = ({bare(name): name for name in side.outline.sources} for side in (before, after))
     gone = _replaced(old, new) - set(map(bare, move.data.get("rename_sources", ())))
     rated = {field.source for field in after.state.updates}
     if lost := [old[name] for name in sorted(gone) if name in rated]:
-        raise ClashError(
-            f"The case has its own rates for the source {listed(lost)}, which that model lacks. "
-            "Say under `rename_sources` what it becomes, or null to let the rates go.",
-            "rename_sources",
-            sources=lost,
-        )
+        raise ClashError(say("sources-lost", sources=lost), "rename_sources", sources=lost)
 
 
 def _replaced(old: Mapping[str, Any], new: Mapping[str, Any]) -> set[str]:
@@ -140,11 +128,8 @@ def _check_findings(before: Side, after: Side, renames: Renames) -> None:
             whose = {"event": reference.id, "sender": reference.sender}
             misfits.append({**whose, "node": data["node"], "detail": error.message})
     if misfits:
-        raise ClashError(
-            f"These findings would not fit that model: {listed(m['event'] for m in misfits)}. "
-            "List each under `map` or `retract` in the same event, or its node under `rename`.",
-            findings=misfits,
-        )
+        events, nodes = [m["event"] for m in misfits], dict.fromkeys(m["node"] for m in misfits)
+        raise ClashError(say("findings-misfit", events=events, nodes=nodes), findings=misfits)
 
 
 def _check_weight(before: Side, was: Data, after: Side, now: Data) -> None:
@@ -192,9 +177,4 @@ def check_spending(before: Side, after: Side, event: Event) -> None:
         if new and old not in split and claims[new] > places[new]
     ]
     if lost:
-        raise ClashError(
-            f"The tests {listed(lost)} have used budget or sample, which would be refunded. "
-            "Keep each among the case's `tests`; or, in a move, give it null under `rename`.",
-            "tests",
-            nodes=lost,
-        )
+        raise ClashError(say("refunded", tests=lost), "tests", nodes=lost)

@@ -9,13 +9,14 @@ from cachetools import TTLCache, cached
 from sqlalchemy import bindparam, select
 
 from services import __version__
-from services.errors import GoneError, quoted
+from services.errors import GoneError
 from services.runtime import Runtime
 from services.storage.clock import timestamp
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
 from services.storage.prepared import Prepared
 from services.storage.tables import assessments
+from services.wording import quoted
 
 CACHED_AFTER, CACHED_FOR = 1, 3_600
 _OF_CASE = assessments.c.case_id == bindparam("case")

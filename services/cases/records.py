@@ -9,13 +9,15 @@ from services.access.visibility import tombstone_visible_to, visible_to
 from services.cases.event import Event, Reference
 from services.cases.folding import state_at
 from services.cases.state import SETTINGS
-from services.errors import GoneError, NotFoundError, quoted
+from services.errors import GoneError, NotFoundError
+from services.messages import say
 from services.models.library import Pin, outline_of
 from services.reasoning.availability import Availability
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
 from services.storage.prepared import Prepared
 from services.storage.tables import cases, events, tombstones
+from services.wording import quoted
 
 _NAMED = select(cases).filter_by(agency=bindparam("agency"), name=bindparam("name"))
 _LOCKED = Prepared(_NAMED.with_for_update(key_share=True))
@@ -40,8 +42,8 @@ def find_case(connection: Connection, caller: Caller, name: str, *, lock: bool =
     if row is not None:
         return row
     if (tombstone := find_tombstone(connection, **wanted)) and tombstone.visible:
-        raise GoneError(f"Case {quoted(name)} was erased at {tombstone.erased_at}.")
-    raise NotFoundError(f"There is no case {quoted(name)}.")
+        raise GoneError(say("case-erased", case=name, time=tombstone.erased_at))
+    raise NotFoundError(say("no-case", case=name))
 
 
 def find_tombstone(
@@ -94,10 +96,12 @@ def describe_case_in_full(connection: Connection, case: Row) -> dict[str, Any]:
     state = state_at(connection, case, case.version)
     outline = outline_of(connection, case.agency, state.pin)
     question = state.question(outline)
-    statuses = Availability(outline, question, state.findings(outline)).statuses
+    available = Availability(outline, question, state.findings(outline))
+    statuses = available.statuses
     return {
         **describe_case(case),
         **{field: getattr(question, field) for field in ("hypotheses", *SETTINGS)},
+        "spent": available.used.cost,
         "restricted_to": state.get("restricted_to"),
         "thresholds": [threshold._asdict() for threshold in question.thresholds],
         "tests": [{**test._asdict(), "status": statuses[test.id]} for test in question.tests],

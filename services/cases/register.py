@@ -26,6 +26,12 @@ class Entry(NamedTuple):
     event: Event
     data: Data
 
+    def describe(self) -> dict[str, Any]:
+        event = self.event
+        about = {"performed_by": event.performed_by, "occurred_at": event.occurred_at}
+        stated = {field: value for field, value in about.items() if value is not None}
+        return {"event": event.id, "sender": event.sender, **self.data, **stated}
+
 
 class Recall(NamedTuple):
     """Word that a result is wrong, on its way down the corrections that were made to it."""

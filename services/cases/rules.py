@@ -15,7 +15,8 @@ from services.cases.event import RECORDED, REPORTED, SOURCE_UPDATED, TEST_UPDATE
 from services.cases.folding import SETTING_EVENTS, state_at
 from services.cases.records import find_event, pin_of
 from services.cases.state import SETTINGS, CaseState
-from services.errors import ClashError, InputError, quoted, suggestion, within
+from services.errors import ClashError, InputError, suggestion, within
+from services.messages import coded, joined, say
 from services.models import library
 from services.models.codes import Codes, mapped_node, translate
 from services.models.mappings import find_mapping
@@ -25,6 +26,7 @@ from services.reasoning.question import pose
 from services.reasoning.sources import check_rates
 from services.storage.database import Row
 from services.vocabulary import MOVE_INSTRUCTIONS, bare
+from services.wording import quoted
 
 
 def check_rights(connection: Connection, caller: Caller, case: Row, event: Event) -> dict[str, Any]:
@@ -47,8 +49,7 @@ def check_rights(connection: Connection, caller: Caller, case: Row, event: Event
 def check_time(event: Event, field: str) -> None:
     if event.occurred_at and event.date is None:
         sent, now = (each[:16].replace("T", " ") for each in (event.occurred_at, event.recorded_at))
-        problem = f"{sent} UTC is in the future; it is now {now}."
-        raise InputError(f"{problem} Check the date, and the sender's clock.", field)
+        raise InputError(say("in-the-future", sent=sent, now=now), field)
 
 
 @dataclass(frozen=True)
@@ -85,14 +86,14 @@ class Vocabulary:
 
 def shown_to(caller: Caller, outline: Outline, settings: Callable[[], CaseState]) -> Outline:
     """An examiner stays blind: the names of hypotheses could say who is suspected."""
-    return outline if caller.may(Right.READ) else _tests_only(outline, settings())
+    return outline if caller.may(Right.READ) else tests_only(outline, settings())
 
 
 @cached(
     LRUCache(500_000, lambda outline: len(outline.nodes) + 100),
     key=lambda outline, state: (outline, orjson.dumps([*map(state.get, ("hypothesis", "tests"))])),
 )
-def _tests_only(outline: Outline, state: CaseState) -> Outline:
+def tests_only(outline: Outline, state: CaseState) -> Outline:
     hypotheses = outline.choose_hypotheses(state.get("hypothesis"))
     tests = outline.choose_tests(state.get("tests"), hypotheses)
     return replace(outline, nodes={test.id: outline.nodes[test.id] for test in tests})
@@ -116,11 +117,10 @@ def resolve_result(connection: Connection, caller: Caller, case: Row, event: Eve
         if "code" in data:
             resolved |= vocabulary.meaning(data)
             resolved["test"] = resolved.pop("node")
-        tests = _tests_only(outline, state).nodes
+        tests = tests_only(outline, state).nodes
         if {**data, **resolved}["test"] not in tests:
             name = data.get("code") or data["test"]
-            problem = f"This case has no test {quoted(name)}. {suggestion(name, tests)}"
-            raise InputError(problem, "test")
+            raise InputError(joined(say("no-test", test=name), suggestion(name, tests)), "test")
     if event.type == REPORTED:
         if shown is not outline:
             own = {k: v for k, v in outline.sources.items() if bare(k) == bare(data["source"])}
@@ -136,7 +136,10 @@ def resolve_result(connection: Connection, caller: Caller, case: Row, event: Eve
 
 def _with_effects(outline: Outline, before: CaseState, event: Event, *, is_blind: bool) -> Event:
     """They are kept with the event, so that sending it again gets the same answer."""
-    idle = [part._asdict() for part in idle_parts(outline, before, event, is_blind=is_blind)]
+    idle = [
+        {**part._asdict(), "messages": coded(part.reason)}
+        for part in idle_parts(outline, before, event, is_blind=is_blind)
+    ]
     return event._replace(resolved={**event.resolved, "no_effect": idle}) if idle else event
 
 
@@ -158,8 +161,7 @@ def resolve_update(connection: Connection, agency: str, state: CaseState, event:
     """
     data, resolved, before = event.data, dict[str, Any](), None
     if event.principal not in (data.get("restricted_to") or [event.principal]):
-        problem = f"The list must include you, {quoted(event.principal)}, or nobody might undo it."
-        raise InputError(problem, "restricted_to")
+        raise InputError(say("not-on-the-list", principal=event.principal), "restricted_to")
     if event.version > 1:
         before = moves.Side(library.outline_of(connection, agency, state.pin), state.copy())
     if moves.is_move(data):
@@ -169,7 +171,7 @@ def resolve_update(connection: Connection, agency: str, state: CaseState, event:
         if state.would_move(event):
             resolved["pin"] = pin._asdict()
         for field in () if resolved else filter(data.get, MOVE_INSTRUCTIONS):
-            raise ClashError("A move with a later `occurred_at` overrides this one.", field)
+            raise ClashError(say("move-overridden"), field)
     outline = library.outline_of(connection, agency, pin if resolved else state.pin)
     is_moving = before is not None and "pin" in resolved
     if before and is_moving:
@@ -180,11 +182,8 @@ def resolve_update(connection: Connection, agency: str, state: CaseState, event:
     except InputError as error:
         if not is_moving or {error.path[0], f"{error.path[0]}s"} & data.keys():
             raise
-        raise ClashError(
-            f"The case's `{error.path[0]}` would not fit that model; set it in the same event. "
-            + error.message,
-            error.path[0],
-        ) from None
+        problem = joined(say("setting-misfits", field=error.path[0]), error.message)
+        raise ClashError(problem, error.path[0]) from None
     if before is None:
         return event
     if is_moving:

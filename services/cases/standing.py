@@ -16,11 +16,7 @@ def describe_standing(connection: Connection, case: Row) -> dict[str, Any]:
     if case.summary is None:
         return {"status": "failed" if case.failed_version == case.version else "pending", **nothing}
     summary, outline = case.summary, outline_of(connection, case.agency, pin_of(case))
-
-    def label(name: str) -> str:
-        return outline.nodes[name].label or name
-
-    test = summary["advice"]["test"]
+    label, test = outline.label, summary["advice"]["test"]
     advice = {"action": summary["advice"]["action"], "test": test, "label": test and label(test)}
     found = {"status": summary["status"], **nothing, "advice": advice}
     if summary["status"] == "conflict":
@@ -32,7 +28,7 @@ def describe_standing(connection: Connection, case: Row) -> dict[str, Any]:
             "hypothesis": name,
             "label": label(name),
             "state": state,
-            "state_label": label(state) if state in outline.hypotheses else state,
+            "state_label": outline.state_label(state),
             "posterior": summary["posteriors"][name],
             "tied": bool(as_probable),
         }

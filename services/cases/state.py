@@ -16,7 +16,7 @@ from services.cases.event import (
     Reference,
 )
 from services.cases.register import Data, Register
-from services.errors import quoted
+from services.messages import say
 from services.models.library import Pin
 from services.reasoning.findings import Finding, read_finding
 from services.reasoning.outline import Outline, Test
@@ -83,7 +83,8 @@ class CaseState:
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.updates: dict[Field, Update] = {}
         self.register = Register()
-        self._move: Event | None = None
+        # The opening, and each move that took effect.
+        self._pinnings: tuple[Event, ...] = ()
         for event in events:
             self.apply(event)
 
@@ -92,17 +93,14 @@ class CaseState:
 
     def copy(self) -> "CaseState":
         twin = CaseState()
-        twin.updates, twin.register, twin._move = (
-            self.updates.copy(),
-            self.register.copy(),
-            self._move,
-        )
+        twin.updates, twin.register = self.updates.copy(), self.register.copy()
+        twin._pinnings = self._pinnings
         return twin
 
     def apply(self, event: Event) -> None:
         self.register.apply(event)
         if "pin" in event.resolved and self._moves(event):
-            self._move = event
+            self._pinnings += (event,)
             self._carry(event)
         fields = fields_set_by(event)
         fields |= {
@@ -120,13 +118,13 @@ class CaseState:
 
         Later findings were checked against the model that stayed, so such a move stays ignored.
         """
-        last = self._move
+        last = self._pinnings[-1] if self._pinnings else None
         if last is None or last.type == OPENED or "rename" in event.resolved:
             return True
         return (event.occurred_at or event.recorded_at) >= (last.occurred_at or last.recorded_at)
 
     def would_move(self, event: Event) -> bool:
-        return self._move is None or event.precedence > self._move.precedence
+        return not self._pinnings or event.precedence > self._pinnings[-1].precedence
 
     def _carry(self, move: Event) -> None:
         """Bring all that the case holds over to the names of its new model."""
@@ -200,16 +198,18 @@ class CaseState:
 
     @property
     def pin(self) -> Pin:
-        assert self._move is not None
-        return Pin(**self._move.resolved["pin"])
+        return Pin(**self._pinnings[-1].resolved["pin"])
+
+    def pin_at(self, version: int) -> Pin:
+        last = next(each for each in reversed(self._pinnings) if each.version <= version)
+        return Pin(**last.resolved["pin"])
 
     @property
     def unmatched(self) -> list[str]:
         return [each.id for each in self.register.idle if not self.register.has_seen(each)]
 
     def describe_findings(self) -> list[dict[str, Any]]:
-        in_force = self.register.in_force
-        return [{"event": ref.id, "sender": ref.sender, **data} for ref, data in in_force.items()]
+        return [self.register.entries[reference].describe() for reference in self.register.in_force]
 
     def rates_for(self, report: Data) -> Field | None:
         """The case's later word wins, whether it is on this indicator or on the whole source."""
@@ -251,9 +251,10 @@ class CaseState:
             return test._replace(cost=costs[test.id]) if test.id in costs else test
 
         notes = [
-            f"Event {quoted(reference.id)} is "
-            + ("another principal's" if reference in register.entries else "not a finding")
-            + ", so withdrawing it changed nothing."
+            say(
+                "withdrew-anothers" if reference in register.entries else "withdrew-no-finding",
+                event=reference.id,
+            )
             for reference in filter(register.has_seen, register.idle)
         ]
         statuses = {

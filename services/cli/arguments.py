@@ -5,10 +5,11 @@ from typing import Any
 
 from schemas.events import SettingsSchema, ThresholdSchema
 from schemas.fields import Amount, load
-from services.errors import InputError, quoted, within
+from services.errors import InputError, within
 from services.reasoning.findings import Finding, read_finding
 from services.reasoning.outline import Node, Outline
 from services.reasoning.sources import read_report
+from services.wording import quoted
 
 
 def read_findings(

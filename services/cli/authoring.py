@@ -8,7 +8,7 @@ import click
 
 from services.cli.files import print_json, print_notes, progress_bar, read_file, write_file
 from services.cli.tables import table
-from services.errors import InputError, quoted
+from services.errors import InputError
 from services.reasoning.authoring.editing import differences
 from services.reasoning.authoring.keyed import to_keyed
 from services.reasoning.authoring.propositions import with_propositions
@@ -16,6 +16,7 @@ from services.reasoning.authoring.templates import merge_modules
 from services.reasoning.building import build_model
 from services.reasoning.framework import deriving
 from services.reasoning.framework.exporting import WARNING, as_network
+from services.wording import quoted
 
 DISAGREEMENT = 1
 

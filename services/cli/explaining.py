@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from services.cli.tables import table
-from services.errors import listed
 from services.reasoning.explaining import phrases
-from services.reasoning.propositions import in_words, percent_of, total
-from services.reasoning.wording import decimal
+from services.reasoning.propositions import as_claim, percent_of, total
+from services.wording import decimal, listed, points
 
 Answer = Mapping[str, Any]
 MOST_STATES = 20
@@ -21,7 +20,7 @@ def explanation_text(found: Answer) -> str:
         ratio["text"] + f" {phrases.USES_PRIOR}" * ratio["uses_prior"],
         _ratios(found["ratios"], found["posterior"]),
         f"As an aid to investigation: from a prior of {before}, "
-        f"P({in_words(first, found['hypothesis'])}) is now {after}.",
+        f"P({as_claim(first, found['hypothesis'])}) is now {after}.",
         _weights(found),
         f"Linked only to other hypotheses, and so not in this ratio: {listed(found['unlinked'])}."
         * bool(found["unlinked"]),
@@ -54,7 +53,7 @@ def _weights(found: Answer) -> str:
             each["node"],
             _result(each),
             phrases.weight(each),
-            f"{phrases.points(total(each['posterior_change'], first))} points",
+            f"{points(total(each['posterior_change'], first))} points",
         )
         for each in found["weights"]
     ]

@@ -9,11 +9,12 @@ from typing import Any
 import click
 import orjson
 
-from services.errors import InputError, listed
+from services.errors import InputError
 from services.formats.model_files import format_of, read_document
 from services.formats.text import MOST_MODEL_BYTES
 from services.reasoning.progress import Progress, unwatched
 from services.vocabulary import EXPORTS
+from services.wording import listed
 
 
 def read_file(path: Path, file_format: str | None = None) -> dict[str, Any]:

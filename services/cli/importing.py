@@ -8,8 +8,9 @@ import orjson
 from tabulate import tabulate
 
 from services.cli.client import call
-from services.errors import InputError, listed, quoted
+from services.errors import InputError
 from services.formats.results import MOST_RESULT_BYTES
+from services.wording import listed, quoted
 
 _FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".txt"), "csv"),

@@ -8,7 +8,7 @@ import click
 
 from services.cli.files import print_json, print_notes, progress_bar, read_file, save, write_file
 from services.cli.tables import table
-from services.errors import InputError, listed, within
+from services.errors import InputError, within
 from services.formats import closed_cases, drawing
 from services.formats.text import decode
 from services.learning import updating
@@ -16,7 +16,7 @@ from services.reasoning import checking
 from services.reasoning.building import build_model
 from services.reasoning.model import Model
 from services.reasoning.question import Question, pose
-from services.reasoning.wording import percent
+from services.wording import listed, percent
 
 
 def _question_if_any(model: Model, hypotheses: Sequence[str]) -> Question | None:

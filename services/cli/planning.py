@@ -15,7 +15,7 @@ from services.cli.explaining import explanation_text
 from services.cli.files import print_json, print_notes, progress_bar, read_file
 from services.cli.reason import CONFLICT, read_question
 from services.cli.tables import conflict_text, gain, table, with_cautions
-from services.errors import InputError, listed, quoted
+from services.errors import InputError
 from services.formats import json_text
 from services.formats.text import decode
 from services.reasoning.building import build_model
@@ -27,7 +27,7 @@ from services.reasoning.planning.setting import ConflictError, Setting
 from services.reasoning.planning.triage import triage as triage_cases
 from services.reasoning.progress import Progress
 from services.reasoning.question import pose
-from services.reasoning.wording import amount, percent_in_doubt, percents
+from services.wording import amount, in_doubt, listed, percent, percents, quoted
 
 Answer = Mapping[str, Any]
 MOST_LINES_OF_A_TREE = 200
@@ -91,7 +91,7 @@ def _sequence_text(setting: Setting, found: Answer) -> str:
     )
     if found["ceiling"] is None:
         return text
-    ceiling = rows[-1][4] if rows else percent_in_doubt(found["ceiling"])
+    ceiling = rows[-1][4] if rows else percent(in_doubt(found["ceiling"]))
     return f"{text}\n\nWith every test {found['assume']}: {ceiling}. Other results may go further."
 
 

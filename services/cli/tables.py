@@ -8,7 +8,7 @@ from tabulate import tabulate
 from services.reasoning.assessment import SEPARATE
 from services.reasoning.model import Model
 from services.reasoning.outline import Node, Outline
-from services.reasoning.wording import amount, percent_in_doubt, percents
+from services.wording import amount, in_doubt, percent, percents
 
 _ILLUSTRATIVE = "This model's probabilities are illustrative."
 _MOST_OUTCOMES = 4
@@ -111,7 +111,7 @@ def audit_text(model: Model, audit: Mapping[str, Any]) -> str:
     ]
     return with_cautions(
         model,
-        f"{heading}, at {percent_in_doubt(leading[0]['probability'])}.",
+        f"{heading}, at {percent(in_doubt(leading[0]['probability']))}.",
         "\n".join(f"- {remark['text']}" for remark in audit["remarks"]),
         table(rows, ("Indicator", "Hypothesis", "Greatest ratio", "Greatest shift")),
     )

@@ -31,7 +31,7 @@ class Attempt:
         challenge = urlsafe_b64encode(hashlib.sha256(self._verifier.encode()).digest())
         query = {
             "response_type": "code",
-            "scope": "openid",
+            "scope": "openid profile",
             "client_id": self._client_id,
             "redirect_uri": self._redirect_uri,
             "state": self.state,

@@ -6,6 +6,7 @@ from services import vocabulary
 from services.console.signing_in import offers_provider
 from services.formats.suffixes import SUFFIXES
 from services.reasoning.typed import DEFAULT_SCALE
+from services.sentences import FOR_PEOPLE
 
 blueprint = Blueprint(
     "pages",
@@ -20,4 +21,4 @@ blueprint = Blueprint(
 def home() -> str:
     words = {name: value for name, value in vars(vocabulary).items() if name.isupper()}
     more = {"SUFFIXES": SUFFIXES, "SCALE": list(DEFAULT_SCALE), "HAS_PROVIDER": offers_provider()}
-    return render_template("console.html", facts=words | more)
+    return render_template("console.html", facts=words | more | {"SENTENCES": FOR_PEOPLE})

@@ -11,7 +11,8 @@ from services.api import cookies
 from services.api.auth import bearer_credential, unauthorized
 from services.api.context import runtime
 from services.console.oidc import Attempt
-from services.errors import ForbiddenError, UnavailableError, quoted
+from services.errors import ForbiddenError, UnavailableError
+from services.wording import quoted
 
 blueprint = Blueprint("signing_in", __name__, url_prefix="/console")
 by_provider = Blueprint("by_provider", __name__, url_prefix="/oidc")

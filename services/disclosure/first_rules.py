@@ -22,8 +22,8 @@ def restore(bundle: Mapping[str, Any]) -> Snapshot:
         state = CaseState(
             _as_sent(each) for each in events if each.type not in (RECORDED, REPORTED)
         )
-        model, document, changes = model_of(bundle, state), bundle["models"][state.pin.digest], {}
-        outline = model.outline
+        model, document = model_of(bundle, state.pin), bundle["models"][state.pin.digest]
+        outline, changes = model.outline, {}
         if outline.is_framework and "hypothesis" not in document and not state.get("hypothesis"):
             changes["hypothesis"] = _without_alternatives(outline, expand(document))
         findings = [_finding(outline, state, data) for data in _in_force(events)]

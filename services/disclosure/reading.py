@@ -20,6 +20,8 @@ from services.errors import InputError
 from services.formats import json_text
 from services.formats.model_files import check_document
 from services.formats.text import decode
+from services.messages import message
+from services.models.library import Pin
 from services.reasoning.building import build_model
 from services.reasoning.model import Model
 
@@ -81,16 +83,16 @@ def events_of(bundle: Mapping[str, Any]) -> list[Event]:
     """A withheld exhibit is left out: the digests of two that are the same would differ."""
     events = []
     for stored in bundle["events"]:
-        event = Event(*(stored[field] for field in Event._fields))
+        event = Event.of(stored)
         if "exhibit" in stored["withheld"]:
             event = event._replace(data={k: v for k, v in event.data.items() if k != "exhibit"})
         events.append(event)
     return events
 
 
-def model_of(bundle: Mapping[str, Any], state: CaseState) -> Model:
-    model = build_model(check_document(bundle["models"][state.pin.digest]))
-    return replace(model, revision=state.pin.revision)
+def model_of(bundle: Mapping[str, Any], pin: Pin) -> Model:
+    model = build_model(check_document(bundle["models"][pin.digest]))
+    return replace(model, revision=pin.revision)
 
 
 def heading_of(bundle: Mapping[str, Any]) -> dict[str, Any]:
@@ -101,11 +103,14 @@ def restore(bundle: Mapping[str, Any]) -> Snapshot:
     """The chain must have been checked."""
     with making_sense():
         state = CaseState(events_of(bundle))
-        snapshot = snapshot_of(heading_of(bundle), model_of(bundle, state), state, {})
+        snapshot = snapshot_of(heading_of(bundle), model_of(bundle, state.pin), state, {})
         if not any("exhibit" in event["withheld"] for event in bundle["events"]):
             return snapshot
         # Only the service could tell these exhibits apart, so its word on them stands.
-        claimed = [Attention(**each) for each in bundle["assessment"].get("attention", ())]
+        claimed = [
+            Attention(each["code"], message(each["text"], each["messages"]), each["events"])
+            for each in bundle["assessment"].get("attention", ())
+        ]
         return snapshot._replace(
             attention=[
                 *(each for each in snapshot.attention if each.code != SEVERAL_EXHIBITS),

@@ -7,20 +7,25 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from services import __version__
 from services.cases.attention import with_attention
-from services.cases.event import RECORDED, REPORTED, Event
+from services.cases.event import Event
+from services.cases.labels import Labels
 from services.cases.snapshot import Snapshot
+from services.cases.trail import Trail, TrailEntry, result_in_words
+from services.disclosure.reading import model_of
 from services.disclosure.verifying import has_other_result
+from services.models.library import Pin
 from services.reasoning.assessment import Assessor
 from services.reasoning.availability import Availability
 from services.reasoning.explaining import phrases
 from services.reasoning.explaining.explanation import explain
 from services.reasoning.explaining.swings import PLAUSIBLE_FACTOR, PLAUSIBLE_FOR_ZERO
 from services.reasoning.explaining.verbal import VerbalScale
+from services.reasoning.outline import Outline
 from services.reasoning.planning.setting import Setting
 from services.reasoning.progress import Progress, unwatched
 from services.reasoning.propositions import Stated, in_words, states_of, total
-from services.reasoning.wording import amount, decimal, percents
 from services.storage.clock import timestamp
+from services.wording import amount, decimal, moment, percent, percents, points
 
 MOST_TESTS_SHOWN = 15
 _PAGES = Environment(
@@ -31,9 +36,12 @@ _PAGES = Environment(
     lstrip_blocks=True,
 )
 _PAGES.filters.update(
-    {f.__name__: f for f in (amount, decimal, in_words, percents, states_of, total)}
+    {
+        f.__name__: f
+        for f in (amount, decimal, in_words, moment, percent, percents, points, states_of, total)
+    }
 )
-_PAGES.globals.update(phrases=phrases)
+_PAGES.globals.update(phrases=phrases, result_in_words=result_in_words)
 
 
 def render(
@@ -41,8 +49,9 @@ def render(
     bundle: Mapping[str, Any] | None,
     propositions: Stated | None = None,
     progress: Progress = unwatched,
+    names: Mapping[str, str] = {},
 ) -> bytes:
-    """With no bundle, the findings were given by hand, and have no ledger."""
+    """With no bundle, the findings were given by hand. `names` are those of its principals."""
     model, question, findings = snapshot.model, snapshot.question, snapshot.findings
     assessment = with_attention(Assessor(model, question).assess(findings), snapshot.attention)
     explanation = None
@@ -52,7 +61,8 @@ def render(
         heading=snapshot.heading,
         bundle=bundle,
         model=model,
-        nodes=model.outline.nodes,
+        outline=model.outline,
+        labels=Labels(model.outline, names),
         question=question,
         available=Availability(model.outline, question, findings),
         assessment=assessment,
@@ -62,7 +72,7 @@ def render(
         described={
             field: _shown(bundle, snapshot.state.get(field)) for field in ("title", "reference")
         },
-        ledger=_ledger(snapshot, bundle) if bundle else [],
+        ledger=_ledger(snapshot, bundle, names) if bundle else [],
         unmatched=snapshot.state.unmatched,
         digest=snapshot.state.pin.digest if bundle else None,
         scale=VerbalScale(question.verbal_scale).edges,
@@ -84,26 +94,18 @@ def _shown(bundle: Mapping[str, Any] | None, text: str | None) -> str | None:
     return "(withheld)" if text is not None and text in hidden else text
 
 
-def _ledger(snapshot: Snapshot, bundle: Mapping[str, Any]) -> list[dict[str, Any]]:
-    in_force, rows = snapshot.state.register.in_force, []
+def _ledger(
+    snapshot: Snapshot, bundle: Mapping[str, Any], names: Mapping[str, str]
+) -> list[tuple[TrailEntry, str]]:
+    """Each event's entry, and its principal."""
+
+    def outline_of(pin: Pin) -> Outline:
+        return (snapshot.model if pin == snapshot.state.pin else model_of(bundle, pin)).outline
+
+    trail, entries = Trail(snapshot.state, outline_of, names), []
     for stored in bundle["events"]:
-        event = Event(*(stored[field] for field in Event._fields))
-        said = {**event.data, **event.resolved, "performed_by": event.performed_by}
-        said |= dict.fromkeys(stored["withheld"], "(withheld)")
-        if "pin" in said:
-            said |= {"model": said["pin"]["name"], "revision": said["pin"]["revision"]}
-        standing = None
-        if event.type in (RECORDED, REPORTED):
-            standing = "in force" if (event.sender, event.id) in in_force else "withdrawn"
-        if idle := said.pop("no_effect", None):
-            said["no effect"] = [each["reason"] for each in idle]
-        if not said.get("rename"):
-            said.pop("rename", None)
-        hidden = ("pin", "own_only", "mapping", "imported", "priors" if "prior" in said else "")
-        details = {
-            field: value
-            for field, value in said.items()
-            if field not in hidden and (value is not None or field in event.data)
-        }
-        rows.append({**stored, "standing": standing, "details": details})
-    return rows
+        withheld = dict.fromkeys(stored["withheld"], "(withheld)")
+        performed_by = withheld.pop("performed_by", stored["performed_by"])
+        shown = {**stored, "data": stored["data"] | withheld, "performed_by": performed_by}
+        entries.append((trail.entry(Event.of(shown)), stored["principal"]))
+    return entries

@@ -18,10 +18,9 @@ from services.disclosure.reading import (
     check_chain,
     restore,
 )
-from services.errors import quoted
 from services.reasoning.findings import combine
 from services.reasoning.inference import Inference
-from services.reasoning.wording import percents
+from services.wording import percents, quoted
 
 OK, FAILED, NOT_CHECKED = "ok", "failed", "not checked"
 # Neither is a fault in the bundle: it is what an earlier version rightly gave, under its rules.

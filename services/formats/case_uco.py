@@ -11,9 +11,10 @@ from typing import Any, NoReturn
 
 from pyld import jsonld
 
-from services.errors import InputError, listed, quoted, within
+from services.errors import InputError, within
 from services.formats import cells, json_text
 from services.formats.results import Result, Results, fault_at, refuse_if_too_many
+from services.wording import listed, quoted
 
 _UCO = "https://ontology.unifiedcyberontology.org/uco/"
 ACTION, ANALYSIS, CORE = f"{_UCO}action/", f"{_UCO}analysis/", f"{_UCO}core/"

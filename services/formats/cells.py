@@ -6,8 +6,9 @@ from datetime import UTC, datetime, tzinfo
 
 from dateutil import parser
 
-from services.errors import InputError, quoted
+from services.errors import InputError
 from services.formats.sheets import Cell
+from services.wording import quoted
 
 _PLACEHOLDERS = (datetime(2001, 1, 1), datetime(2002, 2, 2))  # noqa: DTZ001
 

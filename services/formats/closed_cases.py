@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from services.errors import InputError, quoted, suggestion
+from services.errors import InputError, suggestion
 from services.formats import sheets
 from services.reasoning.outline import Outline
+from services.wording import quoted
 
 _UNOBSERVED = ("", "*", "?", "na", "n/a")
 

@@ -4,8 +4,9 @@ import json
 from collections import Counter
 from typing import Any
 
-from services.errors import InputError, quoted
+from services.errors import InputError
 from services.formats.text import DEEPEST, too_deep
+from services.wording import quoted
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

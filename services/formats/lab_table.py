@@ -5,10 +5,11 @@ from itertools import islice
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from services.errors import InputError, listed, quoted, within
+from services.errors import InputError, within
 from services.formats import cells
 from services.formats.results import Result, Results, fault_at, refuse_if_too_many
 from services.formats.sheets import ROWS_ABOVE_HEADER, Cell, Sheet, squash
+from services.wording import listed, quoted
 
 HEADINGS = {
     "case": ("case", "case id", "case number", "case no", "case reference", "case ref"),

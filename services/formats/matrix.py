@@ -7,11 +7,12 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from services.errors import InputError, quoted
+from services.errors import InputError
 from services.formats import cells, json_text
 from services.formats.sheets import ROWS_ABOVE_HEADER, Cell, Sheet, squash
 from services.reasoning.authoring.keyed import from_keyed, to_keyed
 from services.reasoning.network_model import read_node
+from services.wording import quoted
 
 BOOLEAN = ["true", "false"]
 HEADINGS = ("Indicator", "Label", "Category", "State")

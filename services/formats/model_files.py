@@ -1,15 +1,17 @@
 """From the bytes of a model file, in any format, to a checked model."""
 
+import re
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from schemas.fields import load
 from schemas.model_files import ModelFileSchema
-from services.errors import InputError, TooLargeError, listed, quoted
+from services.errors import InputError, TooLargeError
 from services.formats.suffixes import SUFFIXES
 from services.formats.text import MOST_MODEL_BYTES, decode
 from services.reasoning.authoring.keyed import address
+from services.wording import listed, quoted
 
 # Named, not imported: a command on a JSON model should not wait for the other parsers to load.
 _READERS = {
@@ -22,6 +24,17 @@ _READERS = {
 }
 # XML names its own encoding, so these take bytes.
 _XML_READERS = {"xmlbif": "foreign.xmlbif", "xdsl": "foreign.genie"}
+_BASE = re.compile(rb"Weighbridge revision ([0-9]{1,9}), digest ([0-9a-f]{16})")
+
+
+class Base(NamedTuple):
+    """The stored revision that a file was exported from. `digest` may be only the start of it."""
+
+    revision: int
+    digest: str
+
+    def __str__(self) -> str:
+        return f"Weighbridge revision {self.revision}, digest {self.digest[:16]}"
 
 
 def format_of(path: Path) -> str:
@@ -35,9 +48,16 @@ def format_of(path: Path) -> str:
 
 def read_document(content: bytes, file_format: str) -> dict[str, Any]:
     """The model in our own JSON form, with its numbers as they were written."""
+    return read_with_base(content, file_format)[0]
+
+
+def read_with_base(content: bytes, file_format: str) -> tuple[dict[str, Any], Base | None]:
     if len(content) > MOST_MODEL_BYTES:
         raise TooLargeError(f"The file is over the limit of {MOST_MODEL_BYTES // 2**20} MB.")
-    return check_document(_parse(content, file_format))
+    document = check_document(parsed := _parse(content, file_format))
+    # Other programs' formats have no such field, so there it is a comment at the top.
+    found = _BASE.search((parsed.get("based_on") or "").encode() or content[:200])
+    return document, Base(int(found[1]), found[2].decode()) if found else None
 
 
 def _parse(content: bytes, file_format: str) -> Any:

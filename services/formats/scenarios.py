@@ -4,11 +4,12 @@ from typing import Any
 
 from schemas.events import Result
 from schemas.fields import State, load
-from services.errors import InputError, TooLargeError, quoted, within
+from services.errors import InputError, TooLargeError, within
 from services.formats import json_text
 from services.formats.text import decode
 from services.reasoning.findings import Finding, read_finding
 from services.reasoning.outline import Outline
+from services.wording import quoted
 
 LONGEST_LINE = 8 * 2**20
 _NAME, _RESULT = State(), Result()

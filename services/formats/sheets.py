@@ -10,7 +10,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 from zipfile import ZipFile
 
-from services.errors import InputError, TooLargeError, quoted
+from services.errors import InputError, TooLargeError
+from services.wording import quoted
 
 Cell = str | float | datetime
 Rows = Iterator[tuple[int, list[Cell]]]

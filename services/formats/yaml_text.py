@@ -9,8 +9,9 @@ from typing import Any
 
 import yaml
 
-from services.errors import InputError, TooLargeError, quoted
+from services.errors import InputError, TooLargeError
 from services.formats.text import DEEPEST, MOST_VALUES, too_deep
+from services.wording import quoted
 
 
 def parse(text: str) -> Any:

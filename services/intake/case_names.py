@@ -7,9 +7,10 @@ from sqlalchemy import Connection, select
 
 from services.access.roles import Caller
 from services.access.visibility import visible_to
-from services.errors import InputError, listed, quoted
+from services.errors import InputError
 from services.storage.tables import cases
 from services.vocabulary import plain
+from services.wording import listed, quoted
 
 _IN_ONE_QUERY = 500
 

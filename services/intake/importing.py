@@ -18,7 +18,7 @@ from services.cases.event import RECORDED, Event
 from services.cases.folding import state_at
 from services.cases.records import find_case, pin_of
 from services.cases.register import Entry, same_result
-from services.errors import MOST_FAULTS, FaultsError, InputError, quoted
+from services.errors import MOST_FAULTS, FaultsError, InputError
 from services.formats.results import Result, Results
 from services.intake.case_names import CaseNames
 from services.intake.row_versions import (
@@ -35,6 +35,7 @@ from services.models import library
 from services.models.mappings import find_mapping
 from services.reasoning.findings import read_finding
 from services.storage.database import Row
+from services.wording import quoted
 
 _EVENT = NewEventSchema()
 _MOVED = (

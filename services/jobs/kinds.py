@@ -6,18 +6,22 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from services.access import people
 from services.access.roles import Caller
 from services.cases.assessing import assess_snapshot
 from services.cases.attention import with_attention
 from services.cases.listing import case_listing
 from services.cases.records import find_case
 from services.cases.snapshot import Snapshot, take_snapshot
+from services.cases.trail import principals_in
 from services.disclosure.bundle import export
-from services.disclosure.reading import restore
+from services.disclosure.reading import events_of, restore
 from services.disclosure.report import render
 from services.errors import InputError, TooLargeError
+from services.formats.model_files import Base
 from services.formats.writing import write
 from services.jobs.asking import File
+from services.messages import joined, say
 from services.models import library
 from services.models.revising import load_model
 from services.reasoning import checking
@@ -85,19 +89,21 @@ def _triage(
     def set_up(case: Row) -> Setting:
         snapshot = context.snapshot({"case": case.name, "version": case.version, "what_if": {}})
         if snapshot.attention:
-            raise InputError(f"Its advice is to resolve. {snapshot.attention[0].text}")
+            raise InputError(joined(say("advice-is", action="resolve"), snapshot.attention[0].text))
         return Setting(snapshot.model, snapshot.question, snapshot.findings)
 
     database, caller = context.runtime.database, context.caller
     rows = case_listing(database, caller, limit=MOST_CASES + 1, status="open", **equal).rows
     if len(rows) > MOST_CASES:
-        raise TooLargeError(f"Over {MOST_CASES:,} cases are open. Name a `model`, or close some.")
-    return triage(
-        {row.name: partial(set_up, row) for row in reversed(rows)},
-        capacity,
-        tests,
-        context.progress,
+        raise TooLargeError(say("too-many-cases", most=MOST_CASES))
+    cases = {row.name: partial(set_up, row) for row in reversed(rows)}
+    queue, versions = (
+        triage(cases, capacity, tests, context.progress),
+        {r.name: r.version for r in rows},
     )
+    for item in (*queue["items"], *queue["skipped"]):
+        item["version"] = versions[item["case"]]
+    return queue
 
 
 def _bundle(context: Context, at: Mapping[str, Any], withhold: Sequence[str]) -> File:
@@ -110,7 +116,12 @@ def _bundle(context: Context, at: Mapping[str, Any], withhold: Sequence[str]) ->
 
 def _report(context: Context, at: Mapping[str, Any], withhold: Sequence[str]) -> File:
     bundle, propositions = context.bundle(at, withhold), at["what_if"].get("propositions")
-    page = render(restore(bundle), bundle, propositions, context.progress)
+    # Whoever withholds who did the work must not find those names in the ledger.
+    hides_names = any(each.endswith("performed_by") for each in withhold)
+    named = set() if hides_names else principals_in(events_of(bundle))
+    with context.runtime.database.read() as connection:
+        names = people.names(connection, context.caller.agency, named)
+    page = render(restore(bundle), bundle, propositions, context.progress, names)
     return File("text/html; charset=utf-8", page, f"{at['case']}-{at['version']}.html")
 
 
@@ -152,6 +163,8 @@ def _export(context: Context, pin: Sequence[Any], file_format: str, flatten: boo
     if flatten and document["kind"] != "network":
         model = context.model(pin)
         document = with_propositions(model.outline, as_network(model))
+    else:
+        document = {"based_on": str(Base(*pin[1:])), **document}
     content_type, content, _ = write(document, file_format)
     return File(content_type, content, f"{pin[0]}-{pin[1]}.{file_format}")
 

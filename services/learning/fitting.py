@@ -11,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from services.errors import TooLargeError, quoted
+from services.errors import TooLargeError
 from services.reasoning.engine.network import Floats
 from services.reasoning.findings import Evidence
 from services.reasoning.inference import Inference
 from services.reasoning.model import Part
 from services.reasoning.outline import Node
 from services.reasoning.progress import Progress
+from services.wording import quoted
 
 Case = Mapping[str, str]
 MOST_ROUNDS, SETTLED = 100, 1e-5

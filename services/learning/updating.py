@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from random import Random
 from typing import Any
 
-from services.errors import InputError, listed
+from services.errors import InputError
 from services.learning.calibration import calibration
 from services.learning.fitting import Case, fit
 from services.reasoning.authoring.templates import expand
@@ -14,6 +14,7 @@ from services.reasoning.model import Model
 from services.reasoning.progress import Progress
 from services.reasoning.question import Question
 from services.reasoning.survey import Survey
+from services.wording import listed
 
 
 def learn(

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from services.errors import InputError, listed, quoted, suggestion, within
+from services.errors import InputError, suggestion, within
 from services.reasoning.outline import Node, Outline
 from services.vocabulary import plain
+from services.wording import listed, quoted
 
 Entry = Mapping[str, Any]
 

@@ -1,45 +1,55 @@
 """The document that an upload asks for: a whole file, an edit, or a merge of modules."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from services.errors import ClashError, within
-from services.formats.model_files import check_document, read_document
+from services.errors import ClashError, InputError, NotFoundError, within
+from services.formats.model_files import Base, check_document, read_with_base
+from services.messages import say
 from services.models import library
-from services.reasoning.authoring.editing import apply_edit, rebase
-from services.reasoning.authoring.keyed import from_keyed, to_keyed
+from services.reasoning.authoring.editing import apply_edit
+from services.reasoning.authoring.keyed import Keyed, from_keyed, to_keyed
+from services.reasoning.authoring.rebasing import Choices, rebase
 from services.reasoning.authoring.templates import merge_modules
 from services.storage.database import Database
+from services.vocabulary import plain
 
 
 class Draft(NamedTuple):
-    """`follows` is the revision that it was made to follow, if that matters."""
+    """`follows` is the revision that it was made to follow, if that matters.
+
+    If others' changes have been merged in, `unmerged` is the document as its author made it.
+    """
 
     document: dict[str, Any]
     follows: int | None = None
-    rebased: bool = False
+    unmerged: dict[str, Any] | None = None
     notes: Sequence[str] = ()
 
 
 def draft(
     database: Database, agency: str, name: str, content: bytes, options: Mapping[str, Any]
 ) -> Draft:
-    document = (
-        read_document(content, options["format"]) | {"name": name} if "format" in options else {}
+    document, stated = (
+        read_with_base(content, options["format"]) if "format" in options else ({}, None)
     )
-    if "illustrative" in options:
-        document["illustrative"] = options["illustrative"]
+    if document:
+        document["name"] = name
+        document["illustrative"] = options.get("illustrative", document["illustrative"])
     with database.read() as connection:
         if "modules" in options:
             return _merge(connection, agency, name, options)
-        if "base_revision" not in options:
+        if "replaces" in options:
+            return Draft(document, options["replaces"])
+        number = options.get("base_revision") or _own_revision(connection, agency, name, stated)
+        if options.get("strict"):
+            _check_strictly(library.find(connection, agency, name).kind, document, number)
+        if number is None:
             return Draft(document)
-        pins = [
-            library.pin(connection, agency, name, number, or_module=True)
-            for number in (options["base_revision"], None)
-        ]
+        pins = [library.pin(connection, agency, name, n, or_module=True) for n in (number, None)]
         base, current = (to_keyed(library.document(connection, agency, pin)) for pin in pins)
 
     if not document:
@@ -47,8 +57,49 @@ def draft(
             document = check_document(
                 from_keyed(apply_edit(base, options["changes"])) | {"name": name}
             )
-    merged = from_keyed(rebase(base, to_keyed(document), current))
-    return Draft(merged, pins[1].revision, rebased=pins[0] != pins[1])
+    choices = Choices(*(set(options.get(field, ())) for field in Choices._fields))
+    merged = rebase(base, to_keyed(document), current, choices)
+    with database.read() as connection:
+        _refuse_retired_ids(connection, agency, name, _added(merged, base, current))
+    return Draft(from_keyed(merged), pins[1].revision, document if pins[0] != pins[1] else None)
+
+
+def _own_revision(connection: Connection, agency: str, name: str, base: Base | None) -> int | None:
+    """A file that was exported from another model has no base in this one."""
+    with suppress(NotFoundError):
+        if base and library.find(connection, agency, name, base.revision).digest.startswith(
+            base.digest
+        ):
+            return base.revision
+    return None
+
+
+def _check_strictly(kind: str, document: Mapping[str, Any], base: int | None) -> None:
+    if document["kind"] != kind:
+        raise ClashError(say("other-kind", current=kind, given=document["kind"]))
+    if base is None:
+        raise InputError(say("no-base"))
+
+
+def _added(merged: Keyed, *earlier: Keyed) -> dict[str, str]:
+    """The label of each entry that can have findings, and that none of `earlier` has."""
+    return {
+        name: entry.get("label", "")
+        for section in ("hypotheses", "indicators", "nodes")
+        for name, entry in merged.get(section, {}).items()
+        if all(name not in each.get(section, ()) for each in earlier)
+    }
+
+
+def _refuse_retired_ids(
+    connection: Connection, agency: str, name: str, added: dict[str, str]
+) -> None:
+    """A case on an old revision would take its finding to whatever now has the id."""
+    for revision, labels in library.labels_by_revision(connection, agency, name) if added else ():
+        for node in added.keys() & labels.keys():
+            if plain(added.pop(node)) != plain(labels[node] or ""):
+                label = labels[node] or node
+                raise InputError(say("id-retired", id=node, label=label, revision=revision))
 
 
 def _merge(connection: Connection, agency: str, name: str, options: Mapping[str, Any]) -> Draft:

@@ -1,16 +1,18 @@
 """An agency's models and their revisions. Nothing here parses a file or runs the engine."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import orjson
 from cachetools import LRUCache, cached
 from sqlalchemy import Connection, Select, select
 
-from services.errors import InputError, NotFoundError, quoted, suggestion
+from services.errors import InputError, NotFoundError, suggestion
 from services.reasoning.outline import Outline
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
 from services.storage.tables import models, revisions
+from services.wording import quoted
 
 _DESCRIBED = (
     "kind",
@@ -92,6 +94,16 @@ def stored(connection: Connection, agency: str, pin: Pin, column: str) -> Any:
 )
 def outline_of(connection: Connection, agency: str, pin: Pin) -> Outline:
     return Outline.from_document(stored(connection, agency, pin, "outline"))
+
+
+def labels_by_revision(
+    connection: Connection, agency: str, name: str
+) -> Iterator[tuple[int, dict[str, str | None]]]:
+    """Newest first, and one at a time, since a long history may not fit in memory."""
+    newest = pin_from(find(connection, agency, name))
+    for revision in range(newest.revision, 0, -1):
+        outline = stored(connection, agency, newest._replace(revision=revision), "outline")
+        yield revision, {node["id"]: node["label"] for node in outline.get("nodes", ())}
 
 
 def current_revisions(database: Database, agency: str, q: str | None = None, **paging: Any) -> Page:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, select
 from sqlalchemy.exc import IntegrityError
 
 from services.access.roles import Caller
-from services.errors import ClashError, InputError, NotFoundError, quoted, within
+from services.errors import ClashError, InputError, NotFoundError, within
 from services.models import library
 from services.models.codes import Codes, Entry, ratio_weights
 from services.reasoning.findings import read_finding
@@ -19,6 +19,7 @@ from services.storage.database import Database, Row
 from services.storage.paging import Page, page
 from services.storage.tables import mappings
 from services.vocabulary import plain
+from services.wording import quoted
 
 _DESCRIBED = ("name", "sender", "digest", "updated_at", "updated_by")
 _SHOWN = [mappings.c[name] for name in _DESCRIBED]

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from services.access.roles import Caller
 from services.errors import ClashError, InputError
+from services.messages import joined, say
 from services.models import library
 from services.models.drafting import Draft
 from services.reasoning.authoring.keyed import to_keyed
@@ -40,10 +41,10 @@ def check(draft: Draft, message: str | None) -> dict[str, Any]:
         try:
             model = build_model(document)
         except InputError as error:
-            if not draft.rebased:
+            if draft.unmerged is None:
                 raise
-            problem = f"With others' changes since your base revision, this is not valid. {error}"
-            raise ClashError(problem) from None
+            build_model(draft.unmerged)  # A fault of its own is no clash, and has its own place.
+            raise ClashError(joined(say("edits-misfit"), error.message)) from None
         asked = () if model.outline.hypothesis is None else model.outline.choose_hypotheses(None)
         # Compiling now refuses a model that is too large before any case depends on it.
         Survey(model, asked, [test.id for test in model.outline.choose_tests(None, asked)], {})
@@ -70,7 +71,9 @@ def store(
     connection.execute(database.insert(models).values(**named, revision=0).on_conflict_do_nothing())
     model = connection.execute(select(models).filter_by(**named).with_for_update()).one()
     if draft.follows not in (None, model.revision):
-        raise ClashError("The model changed while the edit was being checked. Send it again.")
+        if draft.follows == 0:
+            raise ClashError(say("model-exists", model=name))
+        raise ClashError(say("model-changed", revision=model.revision))
     created = (
         model.revision == 0
         or library.find(connection, caller.agency, name).digest != revision["digest"]

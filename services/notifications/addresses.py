@@ -8,6 +8,7 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 from yarl import URL
 
 from services.errors import InputError
+from services.messages import say
 
 Address = IPv4Address | IPv6Address
 Ranges = Sequence[IPv4Network | IPv6Network]
@@ -19,7 +20,6 @@ _NOT_PUBLIC = [
     ip_network(each)
     for each in ("192.0.0.0/24", "192.88.99.0/24", "2001::/23", "2002::/16", "3fff::/20")
 ]
-_HOW = "Only public HTTPS addresses, and the ranges in WEIGHBRIDGE_WEBHOOK_ALLOW, are called."
 
 
 def is_allowed(text: str, *, secure: bool, allowed: Ranges) -> bool:
@@ -38,7 +38,7 @@ def _is_public(address: Address) -> bool:
 
 
 def refusal() -> PermissionError:
-    return PermissionError(f"The address is not allowed. {_HOW}")
+    return PermissionError(say("address-not-allowed"))
 
 
 def check_url(text: str, allowed: Ranges) -> None:
@@ -54,7 +54,7 @@ def check_url(text: str, allowed: Ranges) -> None:
         raise InputError("Leave credentials out of the URL; verify the signature instead.", "url")
     literal = _literal(host)
     if not (is_allowed(literal, secure=secure, allowed=allowed) if literal else secure or allowed):
-        raise InputError(str(refusal()), "url")
+        raise InputError(say("address-not-allowed"), "url")
 
 
 def _literal(host: str) -> str | None:

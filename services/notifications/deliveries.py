@@ -8,7 +8,8 @@ from sqlalchemy import ColumnElement, Select, literal, select
 
 from services.access.roles import Caller
 from services.access.visibility import change_visible_to
-from services.errors import ClashError, NotFoundError, quoted
+from services.errors import ClashError, NotFoundError
+from services.messages import say
 from services.notifications.changes import PING
 from services.notifications.feed import DELIVERIES, afresh, new_change, of_types
 from services.runtime import Runtime
@@ -16,6 +17,7 @@ from services.storage.clock import timestamp
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
 from services.storage.tables import attempts, cases, changes, deliveries
+from services.wording import quoted
 
 
 def _shown_to(caller: Caller, subscription: Row) -> Select[Any]:
@@ -117,7 +119,7 @@ def _send_again(
 
 def _refuse_if_disabled(subscription: Row) -> None:
     if subscription.disabled_at:
-        raise ClashError('The subscription is disabled. First PATCH it with {"status": "active"}.')
+        raise ClashError(say("subscription-disabled"))
 
 
 def describe(row: Row) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from sqlalchemy import Connection, Select, delete, func, insert, select, update
 
 from services.access.roles import Caller, Right
 from services.access.visibility import tombstone_visible_to, visible_to
-from services.errors import ClashError, ForbiddenError, NotFoundError, quoted
+from services.errors import ClashError, ForbiddenError, NotFoundError
+from services.messages import say
 from services.notifications.addresses import check_url
 from services.notifications.changes import ERASED
 from services.notifications.feed import GIVEN_UP, afresh
@@ -19,10 +20,19 @@ from services.storage.clock import timestamp
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
 from services.storage.tables import cases, changes, deliveries, subscriptions, tombstones
+from services.wording import quoted
 
 # Each one adds a delivery to every assessment's commit.
 MOST_FOR_ONE_SCOPE = 200
 MOST_OLD_SECRETS = 5
+_ONLY_ITS_OWNER = "Only its owner may do that. An admin may disable or delete it."
+_CLEARED_BY_ENABLING = (
+    "disabled_at",
+    "disabled_by",
+    "disabled_reason",
+    "failing_since",
+    "paused_until",
+)
 
 
 def _new_secret() -> str:
@@ -50,7 +60,7 @@ def find(database: Database, caller: Caller, public_id: str, *, to_steer: bool =
     if row is None:
         raise NotFoundError(f"There is no subscription {quoted(public_id)}.")
     if to_steer and row.principal != caller.principal:
-        raise ForbiddenError("Only its owner may do that. An admin may disable or delete it.")
+        raise ForbiddenError(_ONLY_ITS_OWNER)
     return row
 
 
@@ -77,15 +87,24 @@ def create(runtime: Runtime, caller: Caller, case_id: int | None, fields: Mappin
 
 
 def change(runtime: Runtime, caller: Caller, public_id: str, fields: dict[str, Any]) -> Row:
-    found = find(runtime.database, caller, public_id, to_steer=fields != {"status": "disabled"})
-    status = fields.pop("status", None)
+    found = find(runtime.database, caller, public_id, to_steer=fields.keys() != {"status"})
+    status, is_owner = fields.pop("status", None), found.principal == caller.principal
     if "url" in fields:
         check_url(fields["url"], runtime.settings.webhook_allow)
-    if status == "active":
-        fields |= dict.fromkeys(("disabled_at", "disabled_reason", "failing_since", "paused_until"))
+    this = subscriptions.c.id == found.id
     with runtime.database.write() as connection:
+        held = select(subscriptions.c.disabled_by).where(this).with_for_update(key_share=True)
+        admin = connection.scalar(held)
+        if status == "active":
+            if admin and not caller.may(Right.MANAGE_KEYS):
+                raise ForbiddenError(say("disabled-by-admin", admin=admin))
+            if not admin and not is_owner:
+                raise ForbiddenError(_ONLY_ITS_OWNER)
+            fields |= dict.fromkeys(_CLEARED_BY_ENABLING)
+        elif status == "disabled" and not is_owner:
+            fields["disabled_by"] = caller.principal
         if fields:
-            connection.execute(update(subscriptions).filter_by(id=found.id).values(fields))
+            connection.execute(update(subscriptions).where(this).values(fields))
         if status == "disabled":
             disable(connection, found.id, f"Disabled by {caller.principal}.")
         elif status == "active":
@@ -134,11 +153,21 @@ def remove(database: Database, subscription: Row) -> None:
         connection.execute(delete(subscriptions).filter_by(id=subscription.id))
 
 
+def paused_until(subscription: Row) -> str | None:
+    """Nothing is sent while the receiver's `Retry-After` lasts, not even a replay or a ping."""
+    until = subscription.paused_until
+    return timestamp(until) if until and until > time.time() else None
+
+
 def describe(row: Row) -> dict[str, Any]:
     shown = ("principal", "url", "case", "types", "payload", "description", "created_at")
     return {
         "id": row.public_id,
-        **{name: getattr(row, name) for name in (*shown, "disabled_at", "disabled_reason")},
+        **{
+            name: getattr(row, name)
+            for name in (*shown, "disabled_at", "disabled_by", "disabled_reason")
+        },
+        "paused_until": paused_until(row),
         "status": "disabled" if row.disabled_at else "active",
         "failing_since": row.failing_since and timestamp(row.failing_since),
     }

@@ -6,7 +6,7 @@ from functools import cached_property
 from math import inf
 from typing import Any
 
-from services.errors import listed, quoted
+from services.messages import coded, joined, say
 from services.reasoning.availability import Availability
 from services.reasoning.findings import Evidence
 from services.reasoning.gains import LEAST_UNCERTAINTY, ROUNDING
@@ -17,7 +17,7 @@ from services.reasoning.question import Question, Threshold
 from services.reasoning.ranking import MOST_NAMED, Entry, by_gain
 from services.reasoning.survey import Survey
 from services.reasoning.thresholds import Standing
-from services.reasoning.wording import percent_in_doubt
+from services.wording import in_doubt
 
 Advice = dict[str, Any]
 
@@ -43,38 +43,37 @@ class Adviser:
     ) -> Advice:
         """`doubt` is the uncertainty of the hypotheses."""
         if standings and (settled := self._settled(standings)):
-            return settled | {"reason": settled["reason"] + self._still_open(standings, ranking)}
+            reason = joined(settled["reason"], self._still_open(standings, ranking))
+            return advice(settled["action"], reason)
         question, available = self.question, self.available
         floor, held_back = least_worthwhile(question, doubt), list[str]()
 
-        def removes(gain: float) -> str:
-            share = f"{min(gain / doubt, 1) * 100:.3g}%"
-            about = listed(question.hypotheses)
-            beyond = ", beyond what the ordered tests will" * bool(available.ordered)
-            return f"expected to remove {share} of the remaining uncertainty about {about}{beyond}."
+        def removes(code: str, gain: float, **tests: str) -> str:
+            return say(code, **tests, share=min(gain / doubt, 1), hypotheses=question.hypotheses)
 
         def reason_for(entry: Entry) -> str | None:
             test = entry["test"]
             gain = entry["marginal_score" if available.ordered else "information_gain"]
             if gain > floor:
-                return f"{quoted(test)} is {removes(gain)}"
+                code = "test-gains-beyond-ordered" if available.ordered else "test-gains"
+                return removes(code, gain, test=test)
             for standing in (standing for standing in standings if test in standing.crossers):
-                return f"A result of {quoted(test)} could cross {_name(standing.threshold)}."
+                return say("could-cross", test=test, **_named(standing.threshold))
             return None
 
-        held = f"The limits{', or a result still awaited,' * bool(available.ordered)} hold back"
+        held = "held-back-or-awaited" if available.ordered else "held-back"
         # A better test that only awaits a result must not be given up for a lesser one.
         awaited: dict[str, str] = {}
         for entry in self._in_order_of_choice(ranking):
-            if (reason := reason_for(entry)) is None:
+            if (why := reason_for(entry)) is None:
                 continue
             test = entry["test"]
             if available.can_start(test) and all(
                 available.leaves_room(available.routes.reach(test), better)
                 for better in awaited.values()
             ):
-                passed = f" {held} {listed(held_back)}." * bool(held_back)
-                return self._test(test, reason + passed) | awaited
+                why = joined(why, say(held, tests=held_back)) if held_back else why
+                return self._test(test, why) | awaited
             if (
                 not awaited
                 and available.ordered
@@ -90,33 +89,25 @@ class Adviser:
             search = telling_pair(self.views, available, tests, floor)
             if search.pair:
                 first, second = search.pair
-                reason = (
-                    f"Together, {quoted(first)} and {quoted(second)} are {removes(search.gain)}"
-                )
-                return self._test(first, reason) | {"pair": search.pair}
+                why = removes("pair-gains", search.gain, first=first, second=second)
+                return self._test(first, why) | {"pair": search.pair}
             more = {"pair_search": "complete" if search.complete else "cut-short"}
 
         if held_back:
-            reason = f"{held} every test worth doing: {listed(held_back)}."
+            reason = say(f"all-{held}", tests=held_back)
         elif not ranking:
-            reason = "No test is open."
+            reason = say("none-open")
         elif doubt == 0:
-            reason = f"Under this model, the state of {listed(question.hypotheses)} is certain."
+            reason = say("certain", hypotheses=question.hypotheses)
         elif floor == inf:
-            reason = (
-                f"The uncertainty left about {listed(question.hypotheses)} is under "
-                f"{LEAST_UNCERTAINTY:g}, which is too little to compare tests by."
-            )
+            reason = say("nearly-certain", hypotheses=question.hypotheses, least=LEAST_UNCERTAINTY)
         else:
-            reason = (
-                f"No open test{' or pair of tests' if more else ''} is expected to remove "
-                f"more than {question.min_gain * 100:g}% of the remaining uncertainty"
-                f"{', and no result could cross a threshold' if standings else ''}."
-            )
+            code = "no-pair-gains" if more else "no-test-gains"
+            reason = say(f"{code}-or-crosses" if standings else code, share=question.min_gain)
         if more.get("pair_search") == "cut-short":
-            reason += " The search for pairs was cut short; a plan looks further."
+            reason = joined(reason, say("pairs-cut-short"))
         if available.ordered:
-            reason = f"Results are awaited for {listed(available.ordered)}. {reason}"
+            reason = joined(say("awaited", tests=available.ordered), reason)
             return advice("wait", reason) | awaited
         return advice("stop", reason) | more
 
@@ -139,10 +130,7 @@ class Adviser:
         own = [standing for standing in standings if self._subject(standing.threshold)]
         for threshold, _, reached, _ in own:
             if reached:
-                return advice(
-                    "stop",
-                    f"The case is past {_name(threshold)}; no single result could bring it back.",
-                )
+                return advice("stop", say("past-threshold", **_named(threshold)))
         to_come, reasons = [*(test.id for test in available.open), *available.ordered], []
         for threshold, *_ in own if to_come else ():
             name, wanted = self._subject(threshold) or ("", None)
@@ -155,11 +143,8 @@ class Adviser:
             )
             if bound is None:
                 return None
-            reasons.append(
-                f"The case cannot reach {_name(threshold)}: no results of the remaining tests "
-                f"give more than {percent_in_doubt(bound)}."
-            )
-        return advice("drop", " ".join(reasons)) if reasons else None
+            reasons.append(say("out-of-reach", bound=in_doubt(bound), **_named(threshold)))
+        return advice("drop", joined(*reasons)) if reasons else None
 
     def _subject(self, threshold: Threshold) -> tuple[str, str | None] | None:
         """The case's hypothesis that a threshold is on, and the one state of it, if there is one.
@@ -182,22 +167,23 @@ class Adviser:
             for name in self.question.hypotheses
             if name not in settled and any(entry.get("scores", {}).get(name) for entry in ranking)
         ]
-        return f" Open tests could still tell about {listed(others)}." * bool(others)
+        return say("others-open", hypotheses=others) if others else ""
 
     def _test(self, goal: str, reason: str) -> Advice:
         available = self.available
         if available.is_simple:
             return advice("test", reason, goal)
         test = available.limits.first_step(available.used, goal)
-        reason += f" It needs {quoted(test)} first." * (test != goal)
+        if test != goal:
+            reason = joined(reason, say("needs-first", test=test))
         if lost := available.routes.rules_out(goal, MOST_NAMED):
-            reason += f" Doing {quoted(goal)} rules out {listed(lost)}."
+            reason = joined(reason, say("rules-out", test=goal, tests=lost))
         return advice("test", reason, test) | ({"leads_to": goal} if test != goal else {})
 
 
 def advice(action: str, reason: str, test: str | None = None) -> Advice:
-    return {"action": action, "test": test, "reason": reason}
+    return {"action": action, "test": test, "reason": reason, "messages": coded(reason)}
 
 
-def _name(threshold: Threshold) -> str:
-    return f"its threshold of {threshold.probability} for {threshold.node}={threshold.state}"
+def _named(threshold: Threshold) -> dict[str, Any]:
+    return {"threshold": threshold.probability, "claim": [threshold.node, threshold.state]}

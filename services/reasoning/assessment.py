@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from services import __version__
+from services.messages import coded
 from services.reasoning.advice import Adviser
 from services.reasoning.availability import Availability
 from services.reasoning.conflict import report_conflict
@@ -33,6 +34,7 @@ class Assessor:
             n for n in dict.fromkeys([*outline.hypotheses, *question.watch]) if n not in asked
         ]
         self.survey = Survey(model, asked, question.targets, question.priors)
+        notes = [*question.notes, *[SEPARATE] * outline.has_separate_hypotheses]
         self._heading = {
             "hypothesis": question.hypothesis,
             **({"hypotheses": list(asked)} if len(asked) > 1 else {}),
@@ -46,7 +48,8 @@ class Assessor:
             "prior": prior_of(model, question, question.hypothesis),
             "attention": [],
             "unmatched": [],
-            "notes": [*question.notes, *[SEPARATE] * outline.has_separate_hypotheses],
+            "notes": notes,
+            "note_messages": list(map(coded, notes)),
         }
 
     def assess(self, findings: Sequence[Finding]) -> dict[str, Any]:

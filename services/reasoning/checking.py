@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from services.messages import coded
 from services.reasoning.assessment import Assessor
 from services.reasoning.gains import ROUNDING, uncertainty
 from services.reasoning.model import Model
@@ -43,7 +44,8 @@ def check(model: Model, question: Question | None) -> dict[str, Any]:
                 found["only_with_others"].append(entry["test"])
         found["zeros"] = _zeros(assessment)
     entries = sum(view.inference.entries for view in survey.views)
-    return found | {"entries": entries, "megabytes": entries * 8 / 1e6, "notes": list(model.notes)}
+    notes = {"notes": list(model.notes), "note_messages": list(map(coded, model.notes))}
+    return found | {"entries": entries, "megabytes": entries * 8 / 1e6} | notes
 
 
 def _zeros(assessment: dict[str, Any]) -> list[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from services.errors import listed
+from services.messages import say
 from services.reasoning.advice import advice
 from services.reasoning.findings import Evidence
 from services.reasoning.survey import Survey
@@ -11,13 +11,9 @@ from services.reasoning.survey import Survey
 def report_conflict(survey: Survey, evidence: Evidence) -> dict[str, Any]:
     nodes = minimal_conflict(survey, evidence)
     if len(nodes) == 1 and _disagree(survey, evidence, nodes[0]):
-        reason = f"The results for {listed(nodes)} disagree. Retract or correct one of them."
+        reason = say("results-disagree", nodes=nodes)
     else:
-        reason = (
-            f"Under this model, what was found for {listed(nodes)} is impossible"
-            f"{' together' if len(nodes) > 1 else ''}. Retract or correct a finding, "
-            "or revise the model."
-        )
+        reason = say("impossible-together" if len(nodes) > 1 else "impossible", nodes=nodes)
     return {
         "status": "conflict",
         "posteriors": None,

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from services.errors import InputError, TooLargeError, quoted, suggestion, within
+from services.errors import InputError, TooLargeError, suggestion, within
+from services.messages import say
 from services.reasoning.engine.network import Floats
 from services.reasoning.model import Part
 from services.reasoning.outline import Node, Outline
 from services.reasoning.probabilities import rescale_rows
+from services.wording import quoted
 
 MOST_NODES = 100_000
 MOST_PARENTS = 32
@@ -104,9 +106,11 @@ def _build_table(node: Node, parents: list[Node], rows: Any) -> tuple[Floats, st
     shape = [len(parent.states) for parent in parents]
 
     def describe(row: int) -> str:
-        places = list(map(int, np.unravel_index(row, shape))) if parents else []
-        given = ", ".join(f"{p.id}={p.states[at]}" for p, at in zip(parents, places, strict=True))
-        return f"Row {row + 1}{f' ({given})' if given else ''} of node {quoted(node.id)}"
+        if not parents:
+            return say("root-row", node=node.id)
+        places = map(int, np.unravel_index(row, shape))
+        given = [[parent.id, parent.states[at]] for parent, at in zip(parents, places, strict=True)]
+        return say("table-row", row=row + 1, given=given, node=node.id)
 
     if len(rows) != prod(shape):
         raise InputError(

@@ -7,7 +7,9 @@ from graphlib import CycleError, TopologicalSorter
 from math import isfinite
 from typing import Any, NamedTuple, TypeVar
 
-from services.errors import InputError, TooLargeError, listed, quoted, suggestion, within
+from services.errors import InputError, TooLargeError, suggestion, within
+from services.messages import joined, say
+from services.wording import listed, quoted
 
 DEFAULT_COST = 1.0
 MOST_DEPENDENT_TESTS = 10_000
@@ -41,7 +43,7 @@ class Node(NamedTuple):
         if len(alike) == 1:
             return alike[0]
         advice = f"It could be any of {listed(alike)}." if alike else suggestion(name, self.states)
-        raise InputError(f"Node {quoted(self.id)} has no state {quoted(name)}. {advice}")
+        raise InputError(joined(say("no-state", node=self.id, state=name), advice))
 
     def spelled(self, names: Iterable[str]) -> list[str]:
         """`state` for many names, without a search through the states for each."""
@@ -64,10 +66,7 @@ class Node(NamedTuple):
                 raise InputError(f"State {quoted(state)} of node {quoted(self.id)} is given twice.")
             values[state] = value
         if missing := [state for state in self.states if state not in values]:
-            raise InputError(
-                f"Every state of node {quoted(self.id)} needs a number; "
-                f"there is none for {listed(missing)}."
-            )
+            raise InputError(say("states-missing", node=self.id, states=missing))
         return {state: values[state] for state in self.states}
 
     def weights(self, given: Mapping[str, float]) -> dict[str, float]:
@@ -79,7 +78,7 @@ class Node(NamedTuple):
                     f"that is not negative, not {weight}."
                 )
         if not any(weights.values()):
-            raise InputError(f"The numbers for node {quoted(self.id)} are all zero.")
+            raise InputError(say("all-zero", node=self.id))
         return weights
 
 
@@ -112,8 +111,31 @@ class Outline:
 
     def node(self, name: str) -> Node:
         if name not in self.nodes:
-            raise InputError(f"There is no node {quoted(name)}. {suggestion(name, self.nodes)}")
+            raise InputError(joined(say("no-node", node=name), suggestion(name, self.nodes)))
         return self.nodes[name]
+
+    def label(self, name: str) -> str:
+        """An earlier event may name a node that this revision lacks."""
+        return (self.nodes[name].label if name in self.nodes else None) or name
+
+    def state_label(self, state: str) -> str:
+        """The states of an exclusion are hypotheses, with labels of their own."""
+        return self.label(state) if state in self._hypothesis_ids else state
+
+    def source_label(self, name: str) -> str:
+        return str(self.sources.get(name, {}).get("label") or name)
+
+    def claim(self, name: str, state: str) -> str:
+        """The label alone says that a yes-or-no node is true."""
+        node = self.nodes.get(name)
+        is_plain = node and len(node.states) == 2 and node.positive == state
+        if is_plain and state.lower() in ("true", "yes"):
+            return self.label(name)
+        return f"{self.label(name)}: {self.state_label(state)}"
+
+    @cached_property
+    def _hypothesis_ids(self) -> frozenset[str]:
+        return frozenset(self.hypotheses)
 
     @property
     def is_framework(self) -> bool:
@@ -127,20 +149,14 @@ class Outline:
     def choose_hypotheses(self, given: str | Sequence[str] | None) -> tuple[str, ...]:
         given = self.hypothesis if given is None else given
         if given is None:
-            roots = (node.id for node in self.nodes.values() if not node.parents)
-            raise InputError(
-                f"The model names no hypothesis; name one. Its roots: {listed(roots)}."
-            )
+            roots = [node.id for node in self.nodes.values() if not node.parents]
+            raise InputError(say("no-hypothesis", roots=roots))
         names = tuple(dict.fromkeys([given] if isinstance(given, str) else given))
         for name in names:
             if len(self.node(name).states) < 2:
-                raise InputError(
-                    f"Node {quoted(name)} has one state; a hypothesis needs two or more."
-                )
+                raise InputError(say("one-state", node=name))
             if self.is_framework and name not in self.hypotheses:
-                raise InputError(
-                    f"{quoted(name)} is an indicator. Choose from {listed(self.hypotheses)}."
-                )
+                raise InputError(say("not-a-hypothesis", node=name, hypotheses=self.hypotheses))
         return names
 
     def choose_tests(
@@ -195,10 +211,8 @@ def in_working_order(
         )
         for kind, names, known in wanted:
             for name in (name for name in names if name not in known):
-                raise InputError(
-                    f"Test {quoted(test.id)} needs the {kind} {quoted(name)}, which is not listed. "
-                    f"{suggestion(name, known)}"
-                )
+                problem = say("needs-unlisted", test=test.id, kind=kind, name=name)
+                raise InputError(joined(problem, suggestion(name, known)))
     dependent = sum(bool(test.requires) for test in by_id.values())
     if not dependent:
         return by_id

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from services.errors import InputError
+from services.messages import say
 from services.reasoning.engine.network import Floats
 
 # Binary arithmetic alone puts a row such as (0.333, 0.333, 0.333) this far past its bound.
@@ -22,7 +23,7 @@ def rescale_rows(rows: Floats, describe: Callable[[int], str]) -> tuple[Floats, 
         row, column = map(int, np.argwhere(~valid)[0])
         value = rows[row, column]
         shown = "NaN" if np.isnan(value) else f"the {'negative ' * bool(value < 0)}number {value:g}"
-        raise InputError(f"{describe(row)} holds {shown}; a probability is from 0 to 1.")
+        raise InputError(say("out-of-range", what=describe(row), value=shown))
 
     sums = rows.sum(axis=1)
     off = np.abs(sums - 1)
@@ -30,11 +31,15 @@ def rescale_rows(rows: Floats, describe: Callable[[int], str]) -> tuple[Floats, 
     refused = off > np.clip(smallest / 10, 0.001, 0.01) + _NOISE
     if refused.any():
         row = int(refused.argmax())
-        raise InputError(f"{describe(row)} sums to {sums[row]:.10g}, not 1. Check it for a typo.")
+        raise InputError(say("wrong-sum", what=describe(row), total=f"{sums[row]:.10g}"))
 
     note = None
     if rounded := int((off > _NOISE).sum()):
         row = int(off.argmax())
-        note = f"{describe(row)} summed to {sums[row]:.13g} and was rescaled to 1"
-        note += f"; so were {rounded - 1} more of its rows." if rounded > 1 else "."
+        about = {"what": describe(row), "total": f"{sums[row]:.13g}"}
+        note = (
+            say("rescaled-rows", **about, more=rounded - 1)
+            if rounded > 1
+            else say("rescaled", **about)
+        )
     return rows / sums[:, None], note

@@ -1,10 +1,11 @@
 """The two propositions that a likelihood ratio compares."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from services.errors import InputError, quoted, within
+from services.errors import InputError, within
+from services.messages import say
 from services.reasoning.outline import Node
-from services.reasoning.wording import percents
+from services.wording import percents, quoted
 
 # A state of the hypothesis, or any of several.
 Proposition = str | tuple[str, ...]
@@ -38,22 +39,31 @@ def read_propositions(node: Node, stated: Stated) -> Propositions:
                 if side_of.get(state) == side:
                     raise InputError(f"{quoted(state)} is listed twice.")
                 if side_of.setdefault(state, side) != side:
-                    raise InputError(
-                        f"{quoted(state)} is in both. Name two different states, "
-                        "or lists that share none."
-                    )
+                    raise InputError(say("in-both-propositions", state=state))
     first, second = map(_of_states, sides)
     return first, second
 
 
-def in_words(proposition: str | Sequence[str], hypothesis: str | None = None) -> str:
-    """Such as `B or unknown`; or with the hypothesis, `Offender=B or Offender=unknown`."""
+def _abridged(proposition: str | Sequence[str]) -> tuple[Sequence[str], int]:
+    """The states to name, and how many more there are."""
     states = states_of(proposition)
     shown = states if len(states) <= MOST_NAMED else states[: MOST_NAMED - 1]
-    names = [f"{hypothesis}={state}" if hypothesis else state for state in shown]
-    if len(shown) < len(states):
-        names.append(f"any of {len(states) - len(shown):,} more states")
-    return " or ".join(names)
+    return shown, len(states) - len(shown)
+
+
+def in_words(proposition: str | Sequence[str], name: Callable[[str], str] = str) -> str:
+    """Such as `B or unknown`."""
+    shown, more = _abridged(proposition)
+    return " or ".join([*map(name, shown), *[f"any of {more:,} more states"] * bool(more)])
+
+
+def as_claim(proposition: str | Sequence[str], hypothesis: str) -> str:
+    """Such as `Offender=B or Offender=unknown`."""
+    shown, more = _abridged(proposition)
+    claims = [[hypothesis, state] for state in shown]
+    if more:
+        return say("long-proposition", claims=claims, more=more)
+    return say("proposition", claims=claims)
 
 
 def total(by_state: Mapping[str, float], proposition: str | Sequence[str]) -> float:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from services.errors import InputError, quoted, suggestion, within
+from services.errors import InputError, suggestion, within
+from services.messages import say
 from services.reasoning.outline import Outline, Test, in_working_order
 from services.reasoning.propositions import (
     Propositions,
@@ -15,6 +16,7 @@ from services.reasoning.propositions import (
 )
 from services.reasoning.typed import summing_to_one
 from services.vocabulary import METHODS
+from services.wording import quoted
 
 DEFAULT_MIN_GAIN = 0.001
 _PLAIN = ("method", "min_gain", "budget", "deadline", "per_cost", "priority", "verbal_scale")
@@ -98,7 +100,7 @@ def pose(outline: Outline, settings: Mapping[str, Any]) -> Question:
             state = outline.node(entry["node"]).state(entry["state"])
         thresholds.append(Threshold(entry["node"], state, entry["probability"]))
 
-    priors, notes = {}, []
+    priors, notes = {}, list[str]()
     stated = {
         **given.get("priors", {}),
         **({hypotheses[0]: given["prior"]} if "prior" in given else {}),
@@ -108,7 +110,7 @@ def pose(outline: Outline, settings: Mapping[str, Any]) -> Question:
             priors[name], rescaled = _read_prior(outline, name, prior)
         notes += rescaled
         if name not in hypotheses:
-            notes.append(f"The case's own prior for {quoted(name)} still applies.")
+            notes.append(say("prior-still-applies", node=name))
 
     propositions, idle = _choose_propositions(outline, hypotheses[0], given.get("propositions"))
     notes += idle
@@ -136,10 +138,8 @@ def _choose_propositions(
 ) -> tuple[Propositions, list[str]]:
     """The case's, else the model's, else the default; and a note on any that lie idle."""
     by_node = given if isinstance(given, Mapping) else {hypothesis: given} if given else {}
-    notes = [
-        f"The case's propositions are about {quoted(name)}, so they do not apply."
-        for name in by_node
-        if name != hypothesis
+    notes: list[str] = [
+        say("propositions-idle", node=name) for name in by_node if name != hypothesis
     ]
     if outline.propositions:
         by_node = {outline.choose_hypotheses(None)[0]: outline.propositions, **by_node}
@@ -155,9 +155,9 @@ def _read_prior(
 ) -> tuple[dict[str, float], list[str]]:
     node = outline.node(name)
     if node.parents or (outline.is_framework and name not in outline.hypotheses):
-        raise InputError(
-            f"Node {quoted(name)} has parents, so its prior follows from them and cannot be set."
-        )
+        raise InputError(say("prior-follows", node=name))
     notes: list[str] = []
-    row = summing_to_one(list(node.weights(prior).values()), notes, f"The prior of {quoted(name)}")
+    row = summing_to_one(
+        list(node.weights(prior).values()), notes, lambda: say("prior-of", node=name)
+    )
     return dict(zip(node.states, row, strict=True)), notes

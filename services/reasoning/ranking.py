@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from services.errors import quoted
+from services.messages import coded, say
 from services.reasoning.availability import Availability
 from services.reasoning.engine.propagator import Beliefs
 from services.reasoning.findings import Evidence
@@ -51,10 +51,10 @@ def _differences(situation: Situation, condition: Callable[[], Beliefs | None]) 
     """For each test, how much likelier the hypothesis is if it is positive than if negative."""
     hypothesis, tests = situation.hypothesis, situation.tests
     if hypothesis.positive is None:
-        return [f"The hypothesis {quoted(hypothesis.id)} has no positive state."] * len(tests)
+        return [say("hypothesis-not-signed", node=hypothesis.id)] * len(tests)
     beliefs = condition()
     if beliefs is None:
-        return ["The open tests cannot all be positive."] * len(tests)
+        return [say("not-all-positive")] * len(tests)
     possible = situation.beliefs.outcomes[:, 0].tolist()
     has_posterior = beliefs.outcomes[:, 1:].sum(axis=1).tolist()
     place, posteriors = hypothesis.states.index(hypothesis.positive), beliefs.outcomes[:, 1:]
@@ -64,15 +64,15 @@ def _differences(situation: Situation, condition: Callable[[], Beliefs | None]) 
     def score(test: Node) -> Score:
         if test.positive is None or test.negative is None:
             sign = "positive" if test.positive is None else "negative"
-            return f"{quoted(test.id)} has no {sign} state."
+            return say("test-not-signed", test=test.id, sign=sign)
         first = situation.inference.rows[test.id].start
         positive = first + test.states.index(test.positive)
         negative = first + test.states.index(test.negative)
         for row in (positive, negative):
             if not possible[row]:
-                return f"{quoted(test.id)} cannot be {quoted(test.states[row - first])}."
+                return say("result-impossible", test=test.id, state=test.states[row - first])
         if not has_posterior[negative]:
-            return f"{quoted(test.id)} cannot be negative while the other open tests are positive."
+            return say("never-the-missing-item", test=test.id)
         # Near 1 the difference is lost in rounding, but that of the other states is not.
         more, less = support[positive], support[negative]
         if min(more, less) > 0.5:
@@ -161,7 +161,7 @@ def score_tests(
             entry = entries[node.id]
             entry["information_gain"] += gains[node.id]
             if isinstance(score, str):
-                entry.update(score=None, reason=score)
+                entry.update(score=None, reason=score, messages=coded(score))
             elif entry["score"] is not None:
                 entry["score"] += score
             if len(question.hypotheses) > 1:

@@ -1,13 +1,16 @@
 """Information sources: a witness, a sensor, a report. What one says is a likelihood finding."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
-from services.errors import InputError, quoted, suggestion, within
+from services.errors import InputError, suggestion, within
+from services.messages import joined, say
 from services.reasoning.findings import Finding
 from services.reasoning.outline import Node, Outline
 from services.reasoning.typed import Scale, distribution, probability, read_scale
 from services.vocabulary import bare
+from services.wording import quoted
 
 # `true_positive` and `false_positive`, or `says`: for each real state, what the source would say.
 Rates = Mapping[str, Any]
@@ -48,16 +51,15 @@ def read_report(
 
 
 def _model_rates(outline: Outline, name: str, indicator: str) -> Rates:
-    how = "Give its rates with `source.updated`, or in the model."
     if name not in outline.sources:
         name = next((known for known in outline.sources if bare(known) == bare(name)), name)
     if name not in outline.sources:
         near = suggestion(name, outline.sources) if outline.sources else ""
-        raise InputError(f"There is no source {quoted(name)}. {how} {near}".strip())
+        raise InputError(joined(say("no-source", source=name), near))
     source = outline.sources[name]
     rates: Rates = source.get("indicators", {}).get(indicator, source)
     if rates.keys().isdisjoint(RATE_FIELDS):
-        raise InputError(f"Source {quoted(name)} has no rates for {quoted(indicator)}. {how}")
+        raise InputError(say("source-unrated", source=name, node=indicator))
     return rates
 
 
@@ -77,7 +79,8 @@ def _sayings(node: Node, rates: Rates, scale: Scale) -> list[list[float]]:
         with within("says"):
             given = node.by_state(rates["says"])
             rows = [
-                distribution(node, given[s], scale, [], f"The row for {quoted(s)}") for s in given
+                distribution(node, given[s], scale, [], partial("The row for {}".format, quoted(s)))
+                for s in given
             ]
             for state, column in zip(node.states, zip(*rows, strict=True), strict=True):
                 if not any(column):
@@ -86,10 +89,7 @@ def _sayings(node: Node, rates: Rates, scale: Scale) -> list[list[float]]:
                     )
         return rows
     if len(node.states) != 2 or node.positive is None:
-        raise InputError(
-            f"Two rates need an indicator with a positive state and one other. "
-            f"For {quoted(node.id)}, give `says`."
-        )
+        raise InputError(say("rates-need-two-states", node=node.id))
     hit, false_alarm = _two_rates(rates, scale)
     rows = [[hit, 1 - hit], [false_alarm, 1 - false_alarm]]
     return rows if node.positive == node.states[0] else [row[::-1] for row in rows[::-1]]

@@ -1,17 +1,20 @@
 """Probabilities as experts type them: 0.005, 0.5%, 1 in 200, or a word from a scale."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from services.errors import InputError, quoted, suggestion, within
+from services.errors import InputError, suggestion, within
+from services.messages import joined, say
 from services.reasoning.outline import Node
 from services.reasoning.probabilities import rescale_rows
 from services.vocabulary import plain
 
 Scale = Mapping[str, float]
+# Names a row in a message. It is called only if there is something to say.
+Subject = Callable[[], str]
 DEFAULT_SCALE: Scale = {
     "impossible": 0.0,
     "remote": 0.01,
@@ -44,27 +47,31 @@ def read_scale(given: Mapping[str, Any]) -> Scale:
 def probability(typed: Any, scale: Scale) -> float:
     value = _from_text(plain(typed), scale) if isinstance(typed, str) else typed
     if not isinstance(value, int | float) or not 0 <= value <= 1:
-        raise InputError(f"{quoted(typed)} is not a probability from 0 to 1, like 0.25 or 25%.")
+        raise InputError(say("not-a-probability", typed=typed))
     return float(value)
 
 
-def distribution(node: Node, typed: Any, scale: Scale, notes: list[str], what: str) -> list[float]:
+def distribution(
+    node: Node, typed: Any, scale: Scale, notes: list[str], what: Subject
+) -> list[float]:
     """A probability for each state; or, of two states, for the positive (else the first) one."""
     if not isinstance(typed, Mapping | list):
         if len(node.states) != 2:
-            raise InputError(f"{quoted(node.id)} needs a probability for each of its states.")
+            raise InputError(say("needs-each-state", node=node.id))
         chance = probability(typed, scale)
         return [1 - chance, chance] if node.positive == node.states[1] else [chance, 1 - chance]
     if isinstance(typed, list):
         if len(typed) != len(node.states):
-            raise InputError(f"{what} has {len(typed)} numbers but needs {len(node.states)}.")
+            raise InputError(
+                say("wrong-count", what=what(), given=len(typed), needed=len(node.states))
+            )
         typed = dict(zip(node.states, typed, strict=True))
     weights = node.weights({state: probability(each, scale) for state, each in typed.items()})
     return summing_to_one(list(weights.values()), notes, what)
 
 
-def summing_to_one(row: Sequence[float], notes: list[str], what: str) -> list[float]:
-    rows, note = rescale_rows(np.array([row]), lambda _: what)
+def summing_to_one(row: Sequence[float], notes: list[str], what: Subject) -> list[float]:
+    rows, note = rescale_rows(np.array([row]), lambda _: what())
     notes += [note] if note else []
     return list(rows[0].tolist())
 
@@ -80,7 +87,7 @@ def _from_text(text: str, scale: Scale) -> float | None:
         whole = _count(frequency[2] or "1") * _LARGE.get(frequency[3], 1)
         return _count(frequency[1]) / whole if whole else None
     if text[:1].isalpha() and scale:
-        raise InputError(f"{quoted(text)} is not on the model's scale. {suggestion(text, scale)}")
+        raise InputError(joined(say("not-on-the-scale", typed=text), suggestion(text, scale)))
     return None
 
 

@@ -8,7 +8,8 @@ from services.access.roles import Caller
 from services.access.visibility import tombstone_visible_to
 from services.cases import published
 from services.cases.records import find_case, find_tombstone
-from services.errors import ClashError, GoneError, quoted
+from services.errors import ClashError, GoneError
+from services.messages import say
 from services.notifications import erasures, feed
 from services.retention import audience
 from services.retention.holds import IS_HELD
@@ -20,9 +21,12 @@ from services.storage.database import Database, Row
 from services.storage.paging import Page, page
 from services.storage.queue import PURGE
 from services.storage.tables import assessments, cases, changes, deliveries, tombstones
+from services.wording import quoted
 
 
-def erase(runtime: Runtime, caller: Caller, name: str, reason: str) -> Row:
+def erase(
+    runtime: Runtime, caller: Caller, name: str, reason: str, seen_version: int | None = None
+) -> Row:
     """Return the tombstone. Asking again gives the same one."""
     with runtime.database.write() as connection:
         try:
@@ -31,6 +35,8 @@ def erase(runtime: Runtime, caller: Caller, name: str, reason: str) -> Row:
             return find_tombstone(connection, caller.agency, name)
         if connection.scalar(select(IS_HELD).select_from(cases).filter_by(id=case.id)):
             raise ClashError(f"Case {quoted(name)} is under a legal hold. Release that first.")
+        if seen_version not in (None, case.version):
+            raise ClashError(say("changed-since", seen=seen_version), "seen_version")
         tombstone = remove(connection, case, caller.principal, reason)
     runtime.wake(PURGE, caller.agency)
     announce(runtime, tombstone)

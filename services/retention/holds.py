@@ -7,11 +7,12 @@ from sqlalchemy import exists, func, insert, select, update
 
 from services.access.roles import Caller
 from services.cases.records import find_case
-from services.errors import NotFoundError, quoted
+from services.errors import NotFoundError
 from services.storage.clock import timestamp
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
 from services.storage.tables import cases, holds
+from services.wording import quoted
 
 IS_HELD = exists().where(holds.c.case_id == cases.c.id, holds.c.released_at.is_(None))
 

@@ -215,6 +215,7 @@ token_holders = Table(
     Column("principal", Text, primary_key=True),
     *_optional(Text, "role"),
     *_required(Double, "issued_at", "expires_at"),
+    *_optional(Text, "name"),
 )
 
 # Who a console cookie stands for. Only the cookie's digest is stored.
@@ -272,6 +273,8 @@ subscriptions = Table(
     *_required(_JSON, "types", "old_secrets"),
     *_optional(Text, "description", "disabled_at", "disabled_reason"),
     *_optional(Double, "failing_since", "paused_until"),
+    # Only an admin who is not its owner.
+    *_optional(Text, "disabled_by"),
     UniqueConstraint("public_id"),
     Index("ix_subscriptions_agency_case_id", "agency", "case_id"),
     sqlite_autoincrement=True,

@@ -36,6 +36,7 @@ ROUTES = {
     "compare_models": ({"framework": "f"}, READERS),
     **dict.fromkeys(("plan_sequence", "plan_tree", "plan_batch", "explain"), ({}, READERS)),
     "ask_beliefs": ({}, READERS),
+    "get_worksheet": (None, SENDERS),
     "get_caller": (None, set(ROLES)),
     "triage": ({"capacity": 5}, READERS),
     "cancel_job": (None, READERS),
@@ -156,14 +157,16 @@ def check_that_c1_is_out_of_reach(client, routes):
 
 
 def test_no_route_shows_or_changes_what_another_agency_has(routes, service):
+    service.client(principal="clerk")
     outsider, before = service.client(agency="south", principal="office"), service.rows()
     check_that_c1_is_out_of_reach(outsider, routes)
     for rule, method, path, body, _ in routes:
         if rule.arguments and method != "PUT" and "merge" not in path:
             outsider.call(method, path, body, 404)
-        elif method == "GET" and path not in ("/v1/keys", "/v1/me"):
+        elif method == "GET" and path not in ("/v1/keys", "/v1/me", "/v1/people"):
             assert not any(outsider.get(path).json.get(f) for f in ("items", "cases_due", "set_by"))
     assert [key["id"] for key in outsider.get("/v1/keys").json["items"]] == [outsider.key["id"]]
+    assert outsider.get("/v1/people").json["items"] == [{"principal": "office", "name": None}]
     assert "'m'?" not in outsider.open(expect=422, model="mm")["detail"]
     outsider.call("POST", "/v1/models/m/merge", ROUTES["merge_models"][0], 422)
     assert service.rows() == before | {"uploads": before["uploads"] + 2}

@@ -19,7 +19,7 @@ def update(**data):
     [
         (event(node="E11", state="true"), "/data/node", "Did you mean 'E1'"),
         (event(node="E1", state="ture"), "/data/state", "Did you mean 'true'"),
-        (event(node="E1"), "/data/state", "send `test.updated`"),
+        (event(node="E1"), "/data/state", "`test.updated`"),
         (event(node="E1", state="true", likelihood={}), "/data/likelihood", "not both"),
         (event(node="E1", likelihood={"true": 1}), "/data/likelihood", "none for 'false'"),
         (event(node="E1", likelihood={"true": 0, "false": 0}), "/data/likelihood", "all zero"),

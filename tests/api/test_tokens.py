@@ -74,3 +74,14 @@ def test_a_token_holders_webhooks_follow_their_newest_token(admin, holder, servi
     holder([]).get("/v1/cases", 403)
     holder(iat=time.time() - 5).get("/v1/cases")
     assert not may_read()
+
+
+def test_a_name_from_the_provider_is_kept_and_is_withheld_with_who_did_the_work(admin, holder):
+    holder(["Detectives"], name="Duty Inspector").record("E1", "true")
+    assert holder().get("/v1/me").json["name"] == "Duty Inspector"
+    found = [{"principal": "oidc:u1", "name": "Duty Inspector"}]
+    for query in ("q=inspec", "principal=oidc:u1&principal=nobody"):
+        assert admin.get(f"/v1/people?{query}").json["items"] == found
+    assert "Duty Inspector" in admin.get("/v1/cases/c1/report").text
+    for path in ("report?withhold=performed_by", "bundle", "events"):
+        assert "Duty Inspector" not in admin.get(f"/v1/cases/c1/{path}").text

@@ -69,7 +69,7 @@ def test_a_report_takes_the_cases_or_says_that_it_has_others(client):
         return client.get(f"/v1/cases/c1/report{query}", expect).text
 
     assert "second is <strong>b or c</strong>.</p>" in report("")
-    assert "propositions: Who: a; (b; c)" in report("")
+    assert "Propositions: a, against b or c, for “Who”" in report("")
     assert "second is <strong>a</strong>. They were chosen for" in report("?propositions=c,a")
     assert "is <strong>a or b</strong>, and" in report("?propositions=a,b&propositions=c")
     for bad in ("a", "a,b,c", "a,a", "a&propositions=b&propositions=c"):

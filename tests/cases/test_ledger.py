@@ -30,7 +30,7 @@ def test_opening_is_version_1_and_may_be_repeated(admin):
     admin.send("case.updated", {"title": "Later"}, case="c2")
     admin.put_model("file-sharing")
     assert first["version"] == 1
-    assert admin.open("c2", reference="12345/27") == first
+    assert admin.open("c2", reference="12345/27") == first | {"repeated": True}
     admin.open("c2", reference="other", expect=409)
 
 

@@ -22,8 +22,9 @@ def page(run, tmp_path):
 def test_a_proposition_of_several_states_is_shown_as_one(run, page):
     options = (SUSPECTS, "--finding", "IDparade=A", "--propositions", "a, B", "unknown")
     printed, written = " ".join(run("explain", *options).out.split()), page(*options)
+    assert "4.5 times as likely if Offender=A or Offender=B as if Offender=unknown" in printed
+    assert "if “Who broke in: A” or “Who broke in: B” as if “Who broke in: unknown”" in written
     for text in (printed, written):
-        assert "4.5 times as likely if Offender=A or Offender=B as if Offender=unknown" in text
         assert "The prior has a part" in text
         assert "A 9.09 weak support for this state B 1/4.25 weak support for the others" in text
         assert "+35.00" in text

@@ -5,10 +5,11 @@ import pytest
 from services.errors import ClashError
 from services.formats.model_files import check_document, read_document
 from services.formats.writing import write
-from services.reasoning.authoring.editing import apply_edit, rebase
+from services.reasoning.authoring.editing import apply_edit
 from services.reasoning.authoring.keyed import to_keyed
 from services.reasoning.authoring.merging import merge
 from services.reasoning.authoring.propositions import subject
+from services.reasoning.authoring.rebasing import rebase
 from services.reasoning.building import build_model
 from tests.support import child, network
 

@@ -360,3 +360,16 @@ def test_retry_after_may_be_seconds_or_a_date():
         0,
         86400,
     ]
+
+
+@pytest.mark.parametrize("owner_first", [False, True])
+def test_only_an_admin_undoes_an_admins_disable(admin, service, owner_first):
+    owner = service.client("viewer")
+    path = f"/v1/subscriptions/{owner.subscribe('http://127.0.0.1:9/')['id']}"
+    if owner_first:
+        owner.call("PATCH", path, {"status": "disabled"}, 200)
+        admin.call("PATCH", path, {"status": "active"}, 403)
+    assert admin.call("PATCH", path, {"status": "disabled"}, 200).json["disabled_by"] == "office"
+    owner.call("PATCH", path, {"status": "disabled"}, 200)
+    owner.call("PATCH", path, {"status": "active", "description": "Mine"}, 403)
+    assert admin.call("PATCH", path, {"status": "active"}, 200).json["disabled_by"] is None

@@ -1,7 +1,7 @@
 import pytest
 
 from services.reasoning.gains import best_first
-from services.reasoning.wording import percent, percents
+from services.wording import percent, percents
 from tests.support import assess, child, example, network, node, scores
 
 
@@ -82,5 +82,5 @@ def test_a_prior_may_allow_what_the_model_rules_out():
 
 def test_only_certainty_is_shown_as_0_or_100_percent():
     shown = [percent(p) for p in (0, 1e-9, 0.5, 0.9996, 1 - 1e-12, 1)]
-    assert shown == ["0%", "1e-07%", "50.0%", "99.96%", ">99.9999%", "100%"]
+    assert shown == ["0%", "<0.0001%", "50.0%", "99.96%", ">99.9999%", "100%"]
     assert percents({"a": 1.0, "b": 1e-30})["a"] == ">99.9999%"

@@ -3,7 +3,7 @@ from math import log10
 import pytest
 
 from services.reasoning.explaining.explanation import explain
-from services.reasoning.wording import amount, decimal, times
+from services.wording import amount, decimal, times
 from tests.reasoning.test_planning import set_up
 from tests.support import child, model_from, network
 

@@ -4,12 +4,15 @@ import os
 import re
 import signal
 import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import httpx
 import psutil
 
 from benchmarks.timing import WEIGHBRIDGE
+from services.access import keys
+from services.settings import Settings
+from services.storage.database import Database, database_url
 from tests.support import eventually
 
 WAIT = {"Prefer": "wait=60"}
@@ -37,6 +40,20 @@ class Stack:
                 if word in " ".join(each.cmdline()):
                     return each
         return None
+
+    @contextmanager
+    def assessments_held_up(self):
+        [worker] = self.child("weighbridge.assessments").children()
+        worker.suspend()
+        try:
+            yield worker
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                worker.resume()
+
+    def admin_key_of(self, agency):
+        with closing(Database(database_url(Settings(self._log.parent / "data")))) as database:
+            return keys.create(database, agency, "admin")["key"]
 
     def send(self, case, id, kind, **data):
         response = self.http.post(

@@ -4,7 +4,7 @@ import { may } from "./lib/caller.js";
 import { fill, h } from "./lib/dom.js";
 import { SLUG } from "./lib/urls.js";
 import { link } from "./ui/layout.js";
-import { empty, loading, problem } from "./ui/notices.js";
+import { empty, loading, problem, wordsOf } from "./ui/notices.js";
 
 const TAB = "(?:/(?<tab>[a-z-]+))?";
 
@@ -15,6 +15,7 @@ export const PAGES = [
   { path: "/models", menu: "Models", right: "read", module: "models/list" },
   { path: "/subscriptions", menu: "Subscriptions", right: "read", module: "admin/subscriptions" },
   { path: "/keys", menu: "Keys", right: "manage_keys", module: "admin/keys" },
+  { path: "/records", menu: "Records", right: "manage_records", module: "admin/records" },
   { path: "/send", right: "report", module: "cases/send-result" },
   { path: `/cases/(?<id>${SLUG})${TAB}`, right: "read", module: "case/page" },
   { path: `/models/(?<id>${SLUG})${TAB}`, right: "read", module: "models/page" },
@@ -75,7 +76,7 @@ export async function showPage() {
   } catch (error) {
     if (signal.aborted) return;
     const isGone = [404, 410].includes(error.status);
-    if (isGone) return deadEnd(error.status === 410 ? "Erased" : "Not found", error.message);
+    if (isGone) return deadEnd(error.status === 410 ? "Erased" : "Not found", wordsOf(error));
     display(
       "Error",
       h("h1", "Error"),

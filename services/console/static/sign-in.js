@@ -1,11 +1,13 @@
 // The sign-in page, and links that carry a key.
 
-import { caller, holderOf, isSamePerson, signIn } from "./lib/caller.js";
+import { caller, holderOf, isSamePerson, otherTabs, signIn } from "./lib/caller.js";
 import { h } from "./lib/dom.js";
 import { facts } from "./lib/facts.js";
+import { nameOf } from "./lib/people.js";
+import { hasUnsent } from "./lib/unsent.js";
 import { withQuery } from "./lib/urls.js";
 import { address } from "./router.js";
-import { ask } from "./ui/dialogs.js";
+import { ask, ended } from "./ui/dialogs.js";
 import { form, input } from "./ui/forms.js";
 
 const RETURN_TO = "return-to";
@@ -16,7 +18,10 @@ export function signInPage(message, done) {
     required: true,
     hint: "It starts with wb_. An admin of your agency can give you one.",
   });
-  const onclick = () => sessionStorage.setItem(RETURN_TO, location.hash);
+  // Going to the provider from this tab would lose what waits in it.
+  const way = hasUnsent()
+    ? { target: "_blank" }
+    : { onclick: () => sessionStorage.setItem(RETURN_TO, location.hash) };
   return h(
     "section.card.narrow",
     h("h1", "Sign in"),
@@ -26,7 +31,7 @@ export function signInPage(message, done) {
         "p",
         h(
           "a.button.primary",
-          { href: "/console/oidc/start", onclick },
+          { href: "/console/oidc/start", ...way },
           "Sign in with your organisation",
         ),
       ),
@@ -45,6 +50,7 @@ export function returnFromProvider() {
   const wanted = sessionStorage.getItem(RETURN_TO);
   sessionStorage.removeItem(RETURN_TO);
   if (wanted && !location.hash) history.replaceState(null, "", wanted);
+  otherTabs.postMessage("loaded");
 }
 
 /** Take any key out of the address, so that it is not bookmarked or passed on. */
@@ -59,7 +65,6 @@ export function takeKey() {
 export async function signInByLink(key) {
   const holder = caller && (await holderOf(key));
   if (!holder || isSamePerson(holder, caller)) return signIn(key);
-  const text = `You are ${caller.principal} of ${caller.agency}. This link signs you in as ${holder.principal} of ${holder.agency}.`;
-  const dialog = ask("Change who is signed in?", h("p", text), [["Change", () => signIn(key)]]);
-  await new Promise((resolve) => dialog.addEventListener("close", resolve));
+  const text = `You are ${nameOf(caller)} of ${caller.agency}. This link signs you in as ${nameOf(holder)} of ${holder.agency}.`;
+  await ended(ask("Change who is signed in?", h("p", text), [["Change", () => signIn(key)]]));
 }

@@ -10,10 +10,11 @@ from typing import Any
 
 from lark import Lark, Token, UnexpectedInput
 
-from services.errors import InputError, TooLargeError, quoted, suggestion
+from services.errors import InputError, TooLargeError, suggestion
 from services.formats.foreign.braces import syntax_error
 from services.formats.foreign.drafts import Draft, finished, numbers, refusal
 from services.formats.text import MOST_VALUES
+from services.wording import quoted
 
 # A run of rows is one token: a large file has a million numbers, too many to lex one by one.
 _GRAMMAR = r"""

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from services.errors import InputError, TooLargeError, quoted, suggestion
+from services.errors import InputError, TooLargeError, suggestion
 from services.formats.text import MOST_VALUES
 from services.reasoning.probabilities import rescale_rows
+from services.wording import quoted
 
 _PROPERTY = re.compile(r'"?(position|label|description)\s*=(.*)', re.IGNORECASE | re.DOTALL)
 MOST_NOTES = 100

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from services.errors import InputError, quoted
+from services.errors import InputError
 from services.formats.foreign import braces
 from services.formats.foreign.drafts import Draft, Drafts, interval_names, refusal
+from services.wording import quoted
 
 _KINDS = ("node", "decision", "utility", "function")
 

@@ -3,9 +3,10 @@
 from itertools import pairwise
 from typing import Any
 
-from services.errors import InputError, quoted
+from services.errors import InputError
 from services.formats.foreign import braces
 from services.formats.foreign.drafts import Draft, Drafts, interval_names, refusal, saved_finding
+from services.wording import quoted
 
 
 def parse(text: str) -> dict[str, Any]:

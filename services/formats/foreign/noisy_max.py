@@ -4,10 +4,11 @@ from math import prod
 
 import numpy as np
 
-from services.errors import TooLargeError, quoted
+from services.errors import TooLargeError
 from services.formats.foreign.drafts import Draft, Drafts
 from services.reasoning.engine.network import Floats
 from services.reasoning.probabilities import rescale_rows
+from services.wording import quoted
 
 # A larger table is never built: the node becomes a chain, which takes one parent at a time.
 MOST_ROWS = 4_096

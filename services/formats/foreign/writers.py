@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from services.errors import InputError, listed, quoted
+from services.errors import InputError
 from services.formats.foreign.hugin import upside_down
 from services.formats.text import NOT_IN_XML
 from services.reasoning.authoring.templates import expand
+from services.wording import listed, quoted
 
 Document = Mapping[str, Any]
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
@@ -76,7 +77,8 @@ def write(document: Document, file_format: str) -> tuple[bytes, list[str]]:
         ],
         "tests": {ids[test["id"]]: test.get("cost") for test in document.get("tests", ())},
     }
-    return dialect.write(network, [json.dumps(note)[1:-1] for note in notes]), notes
+    base = [f"Based on {document['based_on']}."] if "based_on" in document else []
+    return dialect.write(network, [*base, *(json.dumps(note)[1:-1] for note in notes)]), notes
 
 
 def _identifier(name: str) -> str:

@@ -3,25 +3,29 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from services.errors import ClashError, InputError, Path, quoted, suggestion
-from services.reasoning.authoring.keyed import SECTIONS, Keyed, address, has_parts
-from services.reasoning.authoring.merging import keep_default_tests
+from services.errors import InputError, Path, suggestion, within
+from services.reasoning.authoring.keyed import (
+    NODE_SECTIONS,
+    SECTIONS,
+    Keyed,
+    address,
+    has_parts,
+    row_heading,
+)
+from services.reasoning.authoring.merging import listing_its_tests
 from services.reasoning.authoring.propositions import subject
+from services.reasoning.typed import DEFAULT_SCALE, probability
+from services.wording import quoted
 
 
 def apply_edit(base: Keyed, edit: Mapping[str, Any]) -> Keyed:
     """Apply a JSON Merge Patch. Removing something also removes its links, test and rates."""
-    if "tests" in edit and "tests" not in base:  # Giving one test a cost must not hide the others.
-        base = {**base, "tests": {}}
-        keep_default_tests(base, [base])
+    if "tests" in edit:  # Giving one test a cost must not hide the others.
+        base = listing_its_tests(base)
     edited: Keyed = _patch(base, edit, ())
     if "propositions" not in edit and subject(edited) != subject(base):
         edited.pop("propositions", None)
-    gone = {
-        name
-        for section in ("hypotheses", "exclusions", "indicators", "nodes")
-        for name in _removed(base, edited, section)
-    }
+    gone = {name for section in NODE_SECTIONS for name in _removed(base, edited, section)}
     if not gone:
         return edited
     for section, field in (("indicators", "links"), ("sources", "indicators")):
@@ -44,6 +48,8 @@ def _without(entry: Any, field: str, gone: set[str]) -> Any:
 
 
 def _patch(value: Any, edit: Any, path: Path) -> Any:
+    if path[::2] == ("nodes", "table") and isinstance(value, list) and isinstance(edit, dict):
+        return _with_rows(value, edit, path)
     if not has_parts(path, edit):
         return edit
     patched = dict(value) if isinstance(value, dict) else {}
@@ -57,64 +63,53 @@ def _patch(value: Any, edit: Any, path: Path) -> Any:
     return patched
 
 
-def rebase(base: Keyed, ours: Keyed, current: Keyed) -> Keyed:
-    """Carry our changes since `base` over to `current`, unless someone has changed the same."""
-    clashes: list[dict[str, Any]] = []
-
-    def clash(was: Any, mine: Any, now: Any, path: Path) -> None:
-        clashes.append(
-            {"path": path, "text": address(path), "base": was, "yours": mine, "current": now}
-        )
-
-    def merge(was: Any, mine: Any, now: Any, path: Path) -> Any:
-        if mine in (was, now):
-            return now
-        if now == was:
-            return mine
-        # Two experts may each add the first entry of a section, or the first link of an indicator.
-        if was is None and (len(path) == 1 or path[-1] == "links"):
-            was = {}
-        if has_parts(path, was, mine, now):
-            merged = {
-                key: merge(was.get(key), mine.get(key), now.get(key), (*path, key))
-                for key in now | mine
-            }
-            return {key: value for key, value in merged.items() if value is not None}
-        clash(was, mine, now, path)
-        return now
-
-    merged: Keyed = merge(base, ours, current, ())
-    # One expert's propositions must not be put to another's new hypothesis.
-    if "propositions" in merged and not clashes:
-        stating = [d for d in (ours, current) if d.get("propositions") == merged["propositions"]]
-        if subject(merged) not in map(subject, stating):
-            field = "hypothesis" if stating[0] is ours else "propositions"
-            clash(base.get(field), ours.get(field), current.get(field), (field,))
-    if clashes:
-        raise ClashError(
-            f"Someone else has since changed {'; '.join(c['text'] for c in clashes[:5])}. "
-            "Look at the current revision, and edit from that.",
-            conflicts=clashes,
-        )
-    return merged
+def _with_rows(table: list[Any], rows: Mapping[str, Any], path: Path) -> list[Any]:
+    """A table may be too large to send whole. Its rows count from 0, and may be typed as text."""
+    changed, places = list(table), {str(at): at for at in range(len(table))}
+    for key, row in rows.items():
+        with within(*path, key):
+            if key not in places or not isinstance(row, list):
+                raise InputError(f"Give a list of numbers for a row from 0 to {len(table) - 1}.")
+            changed[places[key]] = [probability(each, DEFAULT_SCALE) for each in row]
+    return changed
 
 
-def differences(before: Any, after: Any, path: Path = ()) -> Iterator[dict[str, Any]]:
-    if before == after:
-        return
-    if path and (path[-1] == "links" or (len(path) == 1 and path[0] in SECTIONS)):
-        before, after = before or {}, after or {}
-    if has_parts(path, before, after):
-        for key in before | after:
-            yield from differences(before.get(key), after.get(key), (*path, key))
-        return
+def differences(before: Keyed, after: Keyed) -> Iterator[dict[str, Any]]:
+    def compare(was: Any, now: Any, path: Path) -> Iterator[dict[str, Any]]:
+        if was == now:
+            return
+        if path and (path[-1] == "links" or (len(path) == 1 and path[0] in SECTIONS)):
+            was, now = was or {}, now or {}
+        if has_parts(path, was, now):
+            for key in was | now:
+                yield from compare(was.get(key), now.get(key), (*path, key))
+        elif path[::2] == ("nodes", "table") and _has_the_same_rows(before, after, str(path[1])):
+            for row, (old, new) in enumerate(zip(was, now, strict=True)):
+                if old != new:
+                    at = (*path, str(row))
+                    yield _difference(old, new, at, **row_heading(after, at))
+        else:
+            yield _difference(was, now, path)
+
+    return compare(before, after, ())
+
+
+def _has_the_same_rows(before: Keyed, after: Keyed, name: str) -> bool:
+    def shape(nodes: Keyed) -> list[Any]:
+        own = nodes[name]
+        states = [nodes.get(parent, {}).get("states") for parent in own["parents"]]
+        return [own["states"], own["parents"], states, len(own["table"])]
+
+    return shape(before["nodes"]) == shape(after["nodes"])
+
+
+def _difference(before: Any, after: Any, path: Path, **heading: Any) -> dict[str, Any]:
+    given = ", ".join(map("=".join, heading.get("given", ())))
+    place = address(path) + f" ({given})" * bool(given)
     if before is None or after is None:
-        value = (
-            ""
-            if isinstance(before or after, dict) and len(path) == 2
-            else f": {quoted(after if before is None else before)}"
-        )
-        text = f"{'Added' if before is None else 'Removed'} {address(path)}{value}."
+        is_entry = isinstance(before or after, dict) and len(path) == 2
+        value = "" if is_entry else f": {quoted(after if before is None else before)}"
+        text = f"{'Added' if before is None else 'Removed'} {place}{value}."
     else:
-        text = f"Changed {address(path)} from {quoted(before)} to {quoted(after)}."
-    yield {"path": path, "before": before, "after": after, "text": text}
+        text = f"Changed {place} from {quoted(before)} to {quoted(after)}."
+    return {"path": path, "before": before, "after": after, "text": text, **heading}

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from services.errors import InputError, Path, quoted
+from services.errors import InputError, Path
+from services.wording import quoted
 
 SECTIONS = (
     "hypotheses",
@@ -15,6 +16,7 @@ SECTIONS = (
     "tests",
     "repeat",
 )
+NODE_SECTIONS = ("hypotheses", "exclusions", "indicators", "nodes")
 Keyed = dict[str, Any]
 
 
@@ -55,6 +57,20 @@ def has_parts(path: Path, *values: Any) -> bool:
     return not is_row and all(isinstance(value, dict) for value in values)
 
 
+def row_heading(keyed: Keyed, path: Path) -> dict[str, Any]:
+    """For a row of a table: the node's `states`, and the parents' states that it is `given`."""
+    match path:
+        case ("nodes", name, "table", row):
+            nodes, rest, given = keyed["nodes"], int(row), list[list[str]]()
+            for parent in reversed(nodes[name]["parents"]):
+                if parent not in nodes:  # It is in another module, or in a repeated group.
+                    return {"states": nodes[name]["states"]}
+                rest, place = divmod(rest, len(nodes[parent]["states"]))
+                given.insert(0, [parent, nodes[parent]["states"][place]])
+            return {"states": nodes[name]["states"], "given": given}
+    return {}
+
+
 def address(path: Path) -> str:
     """A path in words."""
     match path:
@@ -62,6 +78,8 @@ def address(path: Path) -> str:
             return f"P({name} | {hypothesis}={row[3:]})"
         case ("indicators", name, "links", hypothesis):
             return f"the link from {quoted(hypothesis)} to {quoted(name)}"
+        case ("nodes", name, "table", row):
+            return f"row {int(row) + 1} of node {quoted(name)}"
         case (str(section), name, *rest) if section in SECTIONS:
             thing = {"hypotheses": "hypothesis", "repeat": "repeated group"}.get(
                 section, section[:-1]

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from math import isclose
 from typing import Any
 
-from services.errors import InputError, Path, quoted
+from services.errors import InputError, Path
 from services.reasoning.authoring.keyed import address, from_keyed, has_parts, to_keyed
 from services.reasoning.authoring.propositions import subject
 from services.reasoning.typed import Scale, probability, read_scale
 from services.vocabulary import FRAMEWORK_SECTIONS
+from services.wording import quoted
 
 Module = tuple[str, Mapping[str, Any]]
 # These are the first module's to say; they are not claims about the world.
@@ -23,7 +25,7 @@ def merge(modules: Sequence[Module]) -> tuple[dict[str, Any], list[dict[str, Any
     if any(scale != scales[0] for scale in scales):
         # One expert's word must not take on another's meaning.
         keyed = [
-            (name, _as_numbers({**k, "scale": None}, scale))
+            (name, as_numbers({**k, "scale": None}, scale, ()))
             for (name, k), scale in zip(keyed, scales, strict=True)
         ]
     disagreements: list[dict[str, Any]] = []
@@ -45,9 +47,8 @@ def merge(modules: Sequence[Module]) -> tuple[dict[str, Any], list[dict[str, Any
                 for key, each in value.items():
                     below.setdefault(key, []).extend([(name, each)] * (each is not None))
             return {key: join(each, (*path, key)) for key, each in below.items() if each}
-        is_number = not set(path[2:]).isdisjoint(_NUMBERS)
-        meanings = [_as_numbers(value, scales[0], inside=is_number) for value in values]
-        if any(meaning != meanings[0] for meaning in meanings):
+        meanings = [as_numbers(value, scales[0], path) for value in values]
+        if not all(agree(meaning, meanings[0]) for meaning in meanings):
             views = ", but ".join(f"{quoted(value)} in {name}" for name, value in given)
             found = [{"module": name, "value": value} for name, value in given]
             disagreements.append(
@@ -66,13 +67,21 @@ def merge(modules: Sequence[Module]) -> tuple[dict[str, Any], list[dict[str, Any
     )
     merged["propositions"] = next(filter(None, stated), None)
     if "tests" in merged:
-        keep_default_tests(merged, [each for _, each in keyed if "tests" not in each])
+        _keep_default_tests(merged, [each for _, each in keyed if "tests" not in each])
     return from_keyed(
         {key: value for key, value in merged.items() if value is not None}
     ), disagreements
 
 
-def keep_default_tests(merged: dict[str, Any], unlisted: Sequence[Mapping[str, Any]]) -> None:
+def listing_its_tests(keyed: dict[str, Any]) -> dict[str, Any]:
+    """The same model, with its default tests written out."""
+    if "tests" in keyed:
+        return keyed
+    _keep_default_tests(listed := {**keyed, "tests": {}}, [keyed])
+    return listed
+
+
+def _keep_default_tests(merged: dict[str, Any], unlisted: Sequence[Mapping[str, Any]]) -> None:
     """A module that lists no tests means all of its leaves, even beside one that does list them."""
     section = "nodes" if "nodes" in merged else "indicators"
     entries = [*merged.get(section, {}).values(), *merged.get("joints", {}).values()]
@@ -90,17 +99,24 @@ def keep_default_tests(merged: dict[str, Any], unlisted: Sequence[Mapping[str, A
     merged["tests"] = leaves | merged["tests"]
 
 
-def _as_numbers(value: Any, scale: Scale, *, inside: bool = False, depth: int = 0) -> Any:
-    """Replace typed probabilities by their values. `inside` says that `value` holds only those."""
+def as_numbers(value: Any, scale: Scale, path: Path) -> Any:
+    """Replace the typed probabilities in the `value` at `path` by their numbers."""
     if isinstance(value, dict):
-        return {
-            key: _as_numbers(
-                each, scale, inside=inside or (depth >= 2 and key in _NUMBERS), depth=depth + 1
-            )
-            for key, each in value.items()
-        }
+        return {key: as_numbers(each, scale, (*path, key)) for key, each in value.items()}
     if isinstance(value, list):
-        return [_as_numbers(each, scale, inside=inside, depth=depth + 1) for each in value]
-    with suppress(InputError):  # The merged model's own check will name it.
-        return probability(value, scale) if inside else value
+        return [as_numbers(each, scale, (*path, "")) for each in value]
+    if isinstance(value, str) and not set(path[2:]).isdisjoint(_NUMBERS):
+        with suppress(InputError):  # The merged model's own check will name it.
+            return probability(value, scale)
     return value
+
+
+def agree(one: Any, other: Any) -> bool:
+    """But for rounding, by which `1.1%` is not quite 0.011."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(agree(one[key], other[key]) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(agree, one, other))
+    if isinstance(one, float) and isinstance(other, float):
+        return isclose(one, other, rel_tol=1e-13)
+    return bool(one == other)

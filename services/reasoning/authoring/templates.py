@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from services.errors import InputError, TooLargeError, quoted, suggestion, within
+from services.errors import InputError, TooLargeError, suggestion, within
 from services.reasoning.authoring.merging import Module, merge
+from services.wording import quoted
 
 MOST_REPEATED_VALUES = 5_000_000
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from services.reasoning.wording import decimal, times
+from services.wording import decimal, times
 
 _ROUNDING = 1e-12
 USES_PRIOR = (
@@ -63,10 +63,3 @@ def weight(finding: Mapping[str, Any]) -> str:
     if change is None:
         return "rules one out" if finding["excludes"] else "none"
     return signed(change if abs(change) > _ROUNDING else 0)
-
-
-def points(change: float) -> str:
-    """A change in a probability, in percentage points."""
-    if abs(change) < _ROUNDING:
-        return "0"
-    return f"{100 * change:+.2f}" if abs(change) >= 1e-4 else f"{100 * change:+.2g}"

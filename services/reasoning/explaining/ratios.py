@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from services.messages import coded
 from services.reasoning.engine.network import Floats
 from services.reasoning.explaining.logarithms import log_sum, log_sums_of_others
 from services.reasoning.explaining.verbal import VerbalScale
@@ -13,7 +14,7 @@ from services.reasoning.findings import Finding, combine
 from services.reasoning.inference import Inference
 from services.reasoning.planning.setting import Setting
 from services.reasoning.progress import Progress
-from services.reasoning.propositions import Propositions, in_words, states_of
+from services.reasoning.propositions import Propositions, as_claim, states_of
 
 # A conflict score nearer to 0 than this is rounding.
 _ROUNDING = 1e-9
@@ -73,10 +74,12 @@ class Weigher:
 
     def ratio(self) -> dict[str, Any]:
         node, propositions = self._setting.hypothesis, self._propositions
-        names = [in_words(each, node.id) for each in propositions]
+        names = [as_claim(each, node.id) for each in propositions]
+        found = self._scale.describe(self._log10_likelihoods(self._after), propositions, names)
         return {
             "propositions": propositions,
-            **self._scale.describe(self._log10_likelihoods(self._after), propositions, names),
+            **found,
+            "messages": coded(found["text"]),
             "uses_prior": bool(node.parents) or any(len(places) > 1 for places in self._places),
         }
 
@@ -88,16 +91,15 @@ class Weigher:
             log_sums_of_others(each.weighted if len(node.states) > 2 else each.unweighted)
             for each in both
         ]
-        return {
-            state: self._scale.describe(
+        ratios = {}
+        for state, logs in zip(node.states, np.column_stack([*own, *others]).tolist(), strict=True):
+            found = ratios[state] = self._scale.describe(
                 [_log10_likelihood(*logs[:2]), _log10_likelihood(*logs[2:])],
                 ("state", "others"),
                 (f"{node.id}={state}", f"{node.id}\u2260{state}"),
             )
-            for state, logs in zip(
-                node.states, np.column_stack([*own, *others]).tolist(), strict=True
-            )
-        }
+            found["text"] = str(found["text"])  # With many states, its codes would fill memory.
+        return ratios
 
     def _pieces(self) -> Iterator[tuple[list[Finding], list[Finding]]]:
         """Each finding with its repeats, which count as one; and then all the others."""

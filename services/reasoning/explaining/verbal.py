@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from math import inf, isnan, log10
 from typing import Any
 
-from services.reasoning.wording import reaches, times
+from services.messages import say
+from services.wording import reaches, times
 
 # Each phrase, by the ratio at which it starts. Below the first there is no support.
 DEFAULT_VERBAL_SCALE = {
@@ -39,23 +40,19 @@ class VerbalScale:
             "verbal": None,
         }
         if lacking:
-            name = names[lacking[0]]
-            text = f"There is no ratio: it was impossible, before any finding, that {name}."
-            return found | {"text": text}
+            return found | {"text": say("ratio-lacking", one=names[lacking[0]])}
+        if len(excluded) == 2:
+            return found | {"text": say("both-excluded", one=names[0], other=names[1])}
         if excluded:
-            ruled_out = " and if ".join(names[at] for at in excluded)
-            text = f"The findings are impossible if {ruled_out}, so there is no ratio."
-            return found | {"text": text}
+            return found | {"text": say("one-excluded", one=names[excluded[0]])}
 
         ratio = likelihoods[0] - likelihoods[1]
         favoured, other = (0, 1) if ratio >= 0 else (1, 0)
         band = reaches(abs(ratio), self._log10_edges)
         verbal = f"{self.edges[band - 1][0] if band else 'no'} support"
         size = times(abs(ratio), self._log10_edges)
-        text = (
-            f"The findings are {size} times as likely if {names[favoured]} as if {names[other]}: "
-            f"{verbal} for {names[favoured] if band else 'either'}."
-        )
+        sides_named = {"favoured": names[favoured], "other": names[other]}
+        text = say("ratio" if band else "even-ratio", times=size, verbal=verbal, **sides_named)
         favours = sides[favoured] if band else None
         return found | {
             "log10": ratio,

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from services.errors import InputError, listed, quoted
+from services.errors import InputError
+from services.messages import coded, say
 from services.reasoning.assessment import Assessor
 from services.reasoning.availability import Availability
 from services.reasoning.engine.network import Floats
@@ -21,7 +22,7 @@ from services.reasoning.leading import claims, leaders
 from services.reasoning.model import Model
 from services.reasoning.outline import DEFAULT_COST, Test
 from services.reasoning.question import Question, pose
-from services.reasoning.wording import percent, percents
+from services.wording import chances, in_doubt
 
 # Below this ratio the usual verbal scale gives no support either way.
 TELLS_APART = 2
@@ -63,12 +64,15 @@ def audit(model: Model, question: Question, findings: Sequence[Finding]) -> dict
     }
 
 
+def _remark(kind: str, text: str, **figures: Any) -> Remark:
+    return {"kind": kind, "text": text, "messages": coded(text), **figures}
+
+
 def _without_rivals(model: Model) -> Iterator[Remark]:
     rivalled = {name for rivals in model.outline.rivals for name in rivals}
     for name, count in Counter(name for name, _ in claims(model.outline)).items():
         if name not in rivalled and count == 1 and len(model.outline.nodes[name].states) == 2:
-            text = f"{quoted(name)} has no rival. What else could explain its indicators?"
-            yield {"kind": "no-rival", "text": text, "hypothesis": name}
+            yield _remark("no-rival", say("no-rival", node=name), hypothesis=name)
 
 
 def _given(
@@ -122,9 +126,10 @@ def _untested(
     for name, own in indicators.items() if tried else ():
         if name not in tried and not any(each in tried for each in own):
             could = [each for each in own if each in tests]
-            how = f"{listed(could)} would test it" if could else "no open test would"
-            text = f"{quoted(name)} has never been tested; {how}."
-            yield {"kind": "untested", "text": text, "hypothesis": name, "indicators": could}
+            text = (
+                say("untested", node=name, tests=could) if could else say("untestable", node=name)
+            )
+            yield _remark("untested", text, hypothesis=name, indicators=could)
 
 
 def _not_telling(
@@ -147,24 +152,13 @@ def _not_telling(
             if (high <= TELLS_APART * low * (1 - 1e-12)).all():
                 ratios[test] = float((high[low > 0] / low[low > 0]).max(initial=1))
         if ratios:
-            text = (
-                f"No result of {listed(ratios)} tells {quoted(one)} from {quoted(other)}: "
-                f"none favours either by more than a factor of {max(ratios.values()):.3g}."
-            )
-            yield {
-                "kind": "not-telling",
-                "text": text,
-                "hypotheses": [one, other],
-                "ratios": ratios,
-            }
+            factor = f"{max(ratios.values()):.3g}"
+            text = say("not-telling", tests=ratios, one=one, other=other, factor=factor)
+            yield _remark("not-telling", text, hypotheses=[one, other], ratios=ratios)
     for one, other in (each for pair in pairs for each in permutations(pair)):
         if unweighed := [test for test in tables[one] if test not in tables[other]]:
-            text = (
-                f"Nobody has said how likely {listed(unweighed)} would be under "
-                f"{quoted(other)}, the rival of {quoted(one)}."
-            )
-            figures = {"hypotheses": [one, other], "indicators": unweighed}
-            yield {"kind": "unweighed", "text": text, **figures}
+            text = say("unweighed", tests=unweighed, one=one, other=other)
+            yield _remark("unweighed", text, hypotheses=[one, other], indicators=unweighed)
 
 
 def _effort(
@@ -188,12 +182,13 @@ def _effort(
             for name, gain in entry.get("scores", {main[0]: entry["score"]}).items():
                 shares[name] += spent[entry["test"]] * gain / entry["score"] / total
     subject = favoured or max(shares, key=shares.__getitem__)
-    standing = f", the most probable of {len(main)} hypotheses." if favoured else "."
+    effort = {"share": min(1, round(shares[subject], 12)), "cost": total, "node": subject}
     text = (
-        f"{percent(min(1, round(shares[subject], 12)))} of the effort so far "
-        f"(a cost of {total:g}) has gone on {quoted(subject)}{standing}"
+        say("effort-on-favoured", **effort, count=len(main))
+        if favoured
+        else say("effort", **effort)
     )
-    yield {"kind": "effort", "text": text, "spent": total, "shares": shares}
+    yield _remark("effort", text, spent=total, shares=shares)
 
 
 def _overturners(
@@ -210,16 +205,13 @@ def _overturners(
         if outcome["posterior"][state] < now[state] * (1 - 1e-9):
             worst.append((outcome["posterior"][state], entry["test"], result, possible))
     for after, test, result, possible in sorted(worst, key=lambda each: each[0])[:MOST_OVERTURNERS]:
-        chances = {name: outcome["probability"] for name, outcome in possible.items()}
-        chance = chances[result]
-        text = (
-            f"If {quoted(test)} were {quoted(result)} (a chance of {percents(chances)[result]}), "
-            f"{favoured}={state} would fall from {percents(now)[state]} to {percent(after)}."
+        odds = {name: outcome["probability"] for name, outcome in possible.items()}
+        text = say(
+            "could-overturn",
+            **{"test": test, "result": result, "chance": chances(odds)[result]},
+            **{"claim": [favoured, state], "before": chances(now)[state], "after": in_doubt(after)},
         )
-        figures = {"indicator": test, "result": result, "probability": chance, "posterior": after}
-        yield {"kind": "could-overturn", "text": text, **figures}
+        figures = {"indicator": test, "result": result, "probability": odds[result]}
+        yield _remark("could-overturn", text, **figures, posterior=after)
     if not worst:
-        yield {
-            "kind": "cannot-overturn",
-            "text": f"No open indicator could make {favoured}={state} less likely.",
-        }
+        yield _remark("cannot-overturn", say("cannot-overturn", claim=[favoured, state]))

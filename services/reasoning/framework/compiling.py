@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from services.errors import InputError, TooLargeError, listed, quoted, within
+from services.errors import InputError, TooLargeError, within
+from services.messages import say
 from services.reasoning.authoring.keyed import by_id
 from services.reasoning.framework.exclusions import add_group, group_link
 from services.reasoning.framework.joints import add_joint
@@ -14,6 +15,7 @@ from services.reasoning.model import Part
 from services.reasoning.network_model import check_arcs, read_node
 from services.reasoning.outline import Outline, Test
 from services.reasoning.typed import read_scale
+from services.wording import listed
 
 BOOLEAN = ("true", "false")
 MOST_LINKS = 400_000
@@ -64,15 +66,10 @@ def _add_prior(draft: Draft, entry: Mapping[str, Any]) -> None:
     name = entry["id"]
     count = len(draft.nodes[name].states)
     if count < 2:
-        raise InputError(f"{quoted(name)} has one state; a hypothesis needs two or more.")
+        raise InputError(say("one-state", node=name))
     if name not in draft.group_of:
-        draft.add(
-            name,
-            [],
-            draft.row(
-                name, entry.get("prior", [1 / count] * count), f"The prior of {quoted(name)}"
-            ),
-        )
+        typed = entry.get("prior", [1 / count] * count)
+        draft.add(name, [], draft.row(name, typed, lambda: say("prior-of", node=name)))
 
 
 def _add_links(draft: Draft, indicator: str, links: Mapping[str, Any]) -> None:
@@ -97,7 +94,7 @@ def _outline(draft: Draft, hypotheses: Entries, groups: Entries, indicators: Ent
     for name in [name for name in indicators if not linked[name]]:
         count = len(draft.nodes[name].states)
         draft.add(name, [], [1 / count] * count)
-        draft.notes.append(f"Indicator {quoted(name)} has no links, so its forecast is even.")
+        draft.notes.append(say("no-links", node=name))
     nodes = {name: node._replace(parents=tuple(linked[name])) for name, node in draft.nodes.items()}
     check_arcs(nodes, "indicators")
 
@@ -137,11 +134,7 @@ def _split(draft: Draft, outline: Outline) -> list[Part]:
     for variable in draft.variables:
         is_hypothesis = variable.id in leader
         if is_hypothesis and variable.id in seen:
-            raise InputError(
-                f"{quoted(variable.id)} has indicators of its own, so it needs one link, "
-                "or one joint table over its parents.",
-                "indicators",
-            )
+            raise InputError(say("needs-one-link", node=variable.id), "indicators")
         seen.add(variable.id)
         joined = [*variable.linked, *[variable.id] * is_hypothesis]
         for name in joined[1:]:
@@ -151,12 +144,8 @@ def _split(draft: Draft, outline: Outline) -> list[Part]:
     for variable in draft.variables:
         part = members.setdefault(find(variable.linked[0] if variable.linked else variable.id), {})
         if (earlier := part.setdefault(variable.id, variable)) is not variable:
-            raise InputError(
-                f"{quoted(variable.id)} would count twice: it has one table for "
-                f"{listed(earlier.linked)} and another for {listed(variable.linked)}, "
-                "which are joined. Replace them with one joint table.",
-                "indicators",
-            )
+            tables = {"first": earlier.linked, "second": variable.linked}
+            raise InputError(say("counts-twice", node=variable.id, **tables), "indicators")
     parts = [
         Part.of(
             {

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from services.errors import InputError, quoted, within
+from services.errors import InputError, within
 from services.reasoning.engine.network import Floats
 from services.reasoning.findings import Evidence
 from services.reasoning.inference import Inference
@@ -15,6 +15,7 @@ from services.reasoning.model import Model
 from services.reasoning.outline import Node
 from services.reasoning.progress import Progress, unwatched
 from services.reasoning.survey import Survey
+from services.wording import quoted
 
 MOST_SCENARIOS = 20_000
 

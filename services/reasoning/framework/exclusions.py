@@ -1,10 +1,12 @@
 """Hypotheses that exclude each other become the states of one, so that a finding counts once."""
 
 from collections.abc import Mapping
+from functools import partial
 from math import fsum
 from typing import Any
 
-from services.errors import InputError, listed, quoted, within
+from services.errors import InputError, within
+from services.messages import say
 from services.reasoning.framework.variables import Draft
 from services.reasoning.network_model import read_node
 from services.reasoning.typed import summing_to_one
@@ -19,7 +21,7 @@ def add_group(
     """Each member stays a node, which is true exactly when the group is in its state."""
     name, members = entry["id"], entry["hypotheses"]
     if len(members) < 2:  # A module may name just the one that it adds.
-        raise InputError(f"{quoted(name)} needs at least two hypotheses.", "hypotheses")
+        raise InputError(say("group-too-small", group=name), "hypotheses")
     states = [*members, *[NONE] * (not entry.get("exhaustive", False))]
     draft.nodes[name] = read_node({"id": name, "states": states, "label": entry.get("label")})
     priors = {}
@@ -27,14 +29,12 @@ def add_group(
         with within("hypotheses"):
             node = draft.node(member)
             if member not in hypotheses or len(node.states) != 2 or node.positive is None:
-                raise InputError(f"{quoted(member)} must be a hypothesis that is true or false.")
+                raise InputError(say("member-not-boolean", node=member))
             if draft.group_of.setdefault(member, name) != name:
-                raise InputError(
-                    f"{quoted(member)} is already in {quoted(draft.group_of[member])}."
-                )
+                raise InputError(say("already-a-member", node=member, group=draft.group_of[member]))
             if "prior" in hypotheses[member]:
                 row = draft.row(
-                    member, hypotheses[member]["prior"], f"The prior of {quoted(member)}"
+                    member, hypotheses[member]["prior"], partial(say, "prior-of", node=member)
                 )
                 priors[member] = row[node.states.index(node.positive)]
         draft.add(
@@ -49,7 +49,7 @@ def add_group(
     draft.add(
         name,
         [],
-        summing_to_one(row, draft.notes, f"The prior of {quoted(name)}, from its members',"),
+        summing_to_one(row, draft.notes, lambda: say("prior-of-group", node=name)),
     )
 
 
@@ -63,9 +63,7 @@ def group_link(draft: Draft, indicator: str, group: str, links: Mapping[str, Row
     otherwise: list[list[float]] = []
     for member in [name for name in links if name != group]:
         if member in rows:
-            raise InputError(
-                f"{quoted(member)} is linked both by itself and through {quoted(group)}."
-            )
+            raise InputError(say("linked-twice", node=member, group=group))
         given = draft.nodes[member].by_state(links[member])
         rows[member] = given.pop(str(draft.nodes[member].positive))
         otherwise += given.values()
@@ -73,8 +71,6 @@ def group_link(draft: Draft, indicator: str, group: str, links: Mapping[str, Row
     if not missing:
         return rows
     if not otherwise or any(row != otherwise[0] for row in otherwise):
-        raise InputError(
-            f"The links of {quoted(indicator)} do not say how likely it is if {quoted(group)} is "
-            f"{listed(missing)}. Add a link to {quoted(group)} with `if_{missing[0]}`."
-        )
+        gap = {"indicator": indicator, "group": group, "states": missing, "first": missing[0]}
+        raise InputError(say("group-link-missing", **gap))
     return rows | dict.fromkeys(missing, otherwise[0])

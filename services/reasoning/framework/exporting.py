@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from services.errors import listed
 from services.reasoning.model import Model, Part
 from services.reasoning.outline import Node
+from services.wording import listed
 
 # A combining table doubles with each hypothesis. Past these sizes it is left out.
 MOST_COMBINING_ENTRIES = 2**16

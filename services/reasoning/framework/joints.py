@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from services.errors import InputError, TooLargeError, listed, quoted, within
+from services.errors import InputError, TooLargeError, within
 from services.reasoning.framework.variables import Draft, Variable
 from services.reasoning.network_model import MOST_PARENTS
 from services.reasoning.typed import probability, summing_to_one
+from services.wording import listed, quoted
 
 
 def add_joint(draft: Draft, entry: Mapping[str, Any], indicators: Mapping[str, Any]) -> None:
@@ -48,9 +49,11 @@ def add_joint(draft: Draft, entry: Mapping[str, Any], indicators: Mapping[str, A
 
 def _row(draft: Draft, members: Sequence[str], width: int, typed: Any, what: str) -> list[float]:
     if len(members) == 1:
-        return draft.row(members[0], typed, what)
+        return draft.row(members[0], typed, lambda: what)
     if not isinstance(typed, list) or len(typed) != width:
         raise InputError(
             f"{what} needs {width} numbers: one for each combination of {listed(members)}."
         )
-    return summing_to_one([probability(each, draft.scale) for each in typed], draft.notes, what)
+    return summing_to_one(
+        [probability(each, draft.scale) for each in typed], draft.notes, lambda: what
+    )

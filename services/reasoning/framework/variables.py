@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from services.errors import InputError, quoted, suggestion
+from services.errors import InputError, suggestion
+from services.messages import joined, say
 from services.reasoning.engine.network import Floats
 from services.reasoning.outline import Node
-from services.reasoning.typed import Scale, distribution
+from services.reasoning.typed import Scale, Subject, distribution
+from services.wording import quoted
 
 
 class Variable(NamedTuple):
@@ -34,10 +37,10 @@ class Draft:
 
     def node(self, name: str) -> Node:
         if name not in self.nodes:
-            raise InputError(f"{quoted(name)} is not defined. {suggestion(name, self.nodes)}")
+            raise InputError(joined(say("not-defined", node=name), suggestion(name, self.nodes)))
         return self.nodes[name]
 
-    def row(self, name: str, typed: Any, what: str) -> list[float]:
+    def row(self, name: str, typed: Any, what: Subject) -> list[float]:
         return distribution(self.nodes[name], typed, self.scale, self.notes, what)
 
     def add(self, name: str, linked: Sequence[str], rows: Any) -> None:
@@ -59,9 +62,9 @@ def link_rows(
             state = hypothesis.state(key[3:])
             if state in rows:
                 raise InputError(f"State {quoted(state)} is given twice.")
-            rows[state] = draft.row(indicator, typed, f"{indicator} if {hypothesis.id}={state}")
+            what = partial(say, "link-row", node=indicator, claim=[hypothesis.id, state])
+            rows[state] = draft.row(indicator, typed, what)
         except InputError as error:
-            raise InputError(
-                f"In the link from {quoted(hypothesis.id)} to {quoted(indicator)}: {error}", key
-            ) from None
+            place = say("in-link", hypothesis=hypothesis.id, indicator=indicator)
+            raise InputError(joined(place, error.message), key) from None
     return rows

@@ -85,14 +85,16 @@ def plan(
         and not setting.justifies(best.tests(), best.gain)
     ):
         tree, optimal, best = Tree(), True, None
+    budget_in_all, used = setting.question.budget, setting.available.used
     return {
         **setting.heading,
         "expected_gain": best.gain if best else 0.0,
         "expected_cost": best.cost if best else 0.0,
+        "budget": None if budget_in_all is None else max(0, budget_in_all - used.cost),
         "optimal": optimal,
         "truncated": tree.truncated,
         "advice": setting.advice,
-        "tree": search.describe(best),
+        "tree": search.describe(best, used),
     }
 
 
@@ -299,13 +301,16 @@ class _Search:
                 parent.follow_with(parent.chances[state], step)
         return Tree(top.outcomes.get(""), bool(frontier))
 
-    def describe(self, step: Step | None) -> dict[str, Any] | None:
+    def describe(self, step: Step | None, used: Used) -> dict[str, Any] | None:
         if step is None:
             return None
         states = self._setting.model.outline.nodes[step.test].states
+        # Counted from nothing, a cost loses no digits to what was spent before it.
+        after = self._limits.add(used._replace(cost=0), step.test)
         return {
             "test": step.test,
+            "cost": after.cost,
             **({"ordered": True} if step.test in self._ordered else {}),
             **({"probabilities": step.chances} if step.test in self._outlook.index else {}),
-            "outcomes": {state: self.describe(step.outcomes.get(state)) for state in states},
+            "outcomes": {state: self.describe(step.outcomes.get(state), after) for state in states},
         }

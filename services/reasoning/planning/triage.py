@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from services.errors import InputError
+from services.messages import coded, joined, say
 from services.reasoning.gains import per_cost
 from services.reasoning.limits import MARGIN
 from services.reasoning.outline import FREE
@@ -67,12 +68,12 @@ def triage(
         try:
             setting = set_up()
         except InputError as error:
-            skipped.append({"case": name, "reason": str(error)})
+            skipped.append({"case": name, "reason": str(error), "messages": coded(error.message)})
             continue
         unknown -= {test.id for test in setting.question.tests}
         if (advice := setting.advice)["action"] != "test":
-            reason = f"Its advice is to {advice['action']}. {advice['reason']}"
-            skipped.append({"case": name, "reason": reason})
+            reason = joined(say("advice-is", action=advice["action"]), advice["reason"])
+            skipped.append({"case": name, "reason": reason, "messages": coded(reason)})
             continue
         limits = setting.available.limits
         limits = replace(limits, budget=min(limits.budget, setting.available.used.cost + capacity))

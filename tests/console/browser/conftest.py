@@ -1,14 +1,16 @@
+import os
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.console.browser.driving import Console
+from tests.console.browser.driving import SETTINGS, Console
 from tests.provider import Provider
 from tests.stack.running import serving
 from tests.support import require
 
-PATIENCE = 60_000
+PATIENCE = int(os.environ.get("PATIENCE", 60_000))
 expect.set_options(timeout=PATIENCE)
 
 
@@ -27,26 +29,36 @@ def provider(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def stack(browser, provider, tmp_path_factory):
-    small = {"WEIGHBRIDGE_API_PROCESSES": "1", "WEIGHBRIDGE_WORKER_PROCESSES": "1"}
-    loopback = {"WEIGHBRIDGE_WEBHOOK_ALLOW": "127.0.0.1/32"}
-    directory = tmp_path_factory.mktemp("console")
-    with serving(directory, **small, **loopback, **provider.environment) as running:
+    with serving(tmp_path_factory.mktemp("console"), **SETTINGS, **provider.environment) as running:
         yield running
 
 
-@pytest.fixture
-def console(browser, stack):
+@contextmanager
+def own_browser(browser, stack):
     """Every test also fails on a script error, or a breach of the content security policy."""
     options = {"base_url": stack.address, "ignore_https_errors": True, "has_touch": True}
     with browser.new_context(**options) as context:
         context.set_default_timeout(PATIENCE)
-        page, faults = context.new_page(), []
+        faults = []
 
         def note(message):
             if message.type == "error" and "Failed to load resource" not in message.text:
                 faults.append(message.text)
 
-        page.on("console", note)
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        yield Console(page, stack)
+        context.on("console", note)
+        context.on("weberror", lambda error: faults.append(error.error.stack))
+        yield Console(context.new_page(), stack)
     assert faults == []
+
+
+@pytest.fixture
+def console(browser, stack):
+    with own_browser(browser, stack) as found:
+        yield found
+
+
+@pytest.fixture
+def colleague(browser, stack):
+    """A second person, in a browser with cookies of its own."""
+    with own_browser(browser, stack) as found:
+        yield found

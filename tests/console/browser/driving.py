@@ -1,13 +1,22 @@
 """The console in a browser, as a user meets it."""
 
+import re
 import secrets
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
 from tests.stack.running import WAIT
-from tests.support import EXAMPLES, ROOT
+from tests.support import EXAMPLES, ROOT, eventually
 
 AXE = ROOT / "tests/console/vendor/axe/axe.min.js"
+SETTINGS = {
+    "WEIGHBRIDGE_API_PROCESSES": "1",
+    "WEIGHBRIDGE_WORKER_PROCESSES": "1",
+    "WEIGHBRIDGE_WEBHOOK_ALLOW": "127.0.0.1/32",
+}
+# What only a programmer should ever be shown.
+JARGON = re.compile(r"`|data\.\w|supersedes|occurred_at|PATCH|[Hh]eader|undefined|NaN|\[object")
 _VIOLATIONS = """async () => {
     const {violations} = await axe.run({iframes: false, resultTypes: ["violations"]});
     return violations.map(({id, nodes}) => [id, nodes[0].html, nodes[0].failureSummary]);
@@ -24,8 +33,9 @@ class Console:
         self.dialog = page.get_by_role("dialog")
         self.status = page.locator(".currency")
 
-    def new_key(self, role):
-        return self.http.post("/v1/keys", json={"role": role}).raise_for_status().json()
+    def new_key(self, role, principal=None):
+        holder = {"role": role, "principal": principal}
+        return self.http.post("/v1/keys", json=holder).raise_for_status().json()
 
     def new_model(self, document="car-accident"):
         name = unique("model")
@@ -53,8 +63,70 @@ class Console:
         return self.http.get(f"/v1{path}", headers=WAIT).raise_for_status().json()
 
     def sign_in(self, path, key=None):
-        self.page.goto(f"/#{path}?key={key or self.stack.key}")
-        expect(self.button("Sign out")).to_be_visible()
+        self.page.goto(f"/#{path}{'&' if '?' in path else '?'}key={key or self.stack.key}")
+        expect(self.page.locator(".who")).to_be_attached()
+
+    def sign_in_as(self, role, path):
+        key = self.new_key(role)
+        self.sign_in(path, key["key"])
+        return key
+
+    def beat(self):
+        """Bring on the page's next look at the service, without waiting for it."""
+        self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+    def refused(self, name):
+        """Press a button of the topmost dialog, and give what it then says."""
+        dialog = self.dialog.last
+        self.button(name, dialog).click()
+        expect(dialog.get_by_role("alert")).to_be_visible()
+        assert not JARGON.search(dialog.inner_text())
+        return dialog.get_by_role("alert")
+
+    def cell(self, indicator, hypothesis, state):
+        return self.page.get_by_label(f"{indicator}, if {hypothesis} is {state}", exact=True)
+
+    def stored(self, model):
+        """Once the page says that all is stored, the model's entries by their labels."""
+        expect(self.page.get_by_text("All stored")).to_be_visible()
+        document = self.read(f"/models/{model}")["document"]
+        sections = ("hypotheses", "exclusions", "indicators", "sources", "nodes")
+        entries = (each for section in sections for each in document.get(section, ()))
+        return {each.get("label", each["id"]): each for each in entries}
+
+    def store(self):
+        self.button("Store as a new revision").click()
+
+    @contextmanager
+    def holding(self, method):
+        """Gives a function that waits until a request with this method is held on its way."""
+        held = []
+
+        def hold(route):
+            held.append(route) if route.request.method == method else route.fallback()
+
+        def wait():
+            eventually(lambda: self.page.wait_for_timeout(10) or held)
+
+        self.page.route("**/v1/**", hold)
+        yield wait
+        for route in held:
+            route.continue_()
+        self.page.unroute("**/v1/**", hold)
+
+    def lose_answers(self, address):
+        """The first request is acted on, and the others never arrive, until `page.unroute`."""
+        sent = []
+
+        def lose(route):
+            if route.request.method == "GET":
+                return route.fallback()
+            sent.append(sent or route.fetch())
+            return route.fulfill(
+                status=504, headers={"Retry-After": "60"}, json={"detail": "Lost."}
+            )
+
+        self.page.route(address, lose)
 
     def go(self, path):
         """Wait until the page that was there has gone, and the new one is complete."""

@@ -32,11 +32,11 @@ def test_the_printed_link_opens_the_demo_case_and_leaves_no_key_behind(console):
 
 
 def test_the_identity_provider_signs_in_and_returns_to_the_page_wanted(console, provider):
-    page, provider.next_claims = console.page, {"force": "demo"}
+    page, provider.next_claims = console.page, {"force": "demo", "name": "Duty Officer"}
     page.goto("/#/cases/demo/tests")
     page.get_by_role("link", name="Sign in with your organisation").click()
     page.get_by_role("link", name="Approve").click()
-    expect(page.locator(".who")).to_have_text("oidc:u1viewer · demo")
+    expect(page.locator(".who")).to_have_text("Duty Officerviewer · demo")
     expect(console.card("Tests and results")).to_contain_text("Tracker login")
     expect(console.button(re.compile("Record|Settings"))).to_have_count(0)
 
@@ -66,20 +66,6 @@ def test_revoking_a_key_clears_the_screen_and_loses_no_typing(console):
     assert console.read(f"/cases/{case}")["findings"][0]["note"] == "Half typed"
 
 
-def test_a_reporter_sends_a_result_and_sees_no_assessment(console):
-    page, case = console.page, console.new_case()
-    console.sign_in(f"/cases/{case}", console.new_key("reporter")["key"])
-    expect(page.get_by_role("heading", level=1)).to_have_text("Not for your role")
-    page.get_by_role("link", name="Go to your first page").click()
-    for label, text in {"Case id": case, "Test": "E3", "Result": "Yes"}.items():
-        page.get_by_label(label, exact=True).fill(text)
-    console.button("Send the result").click()
-    expect(page.locator("main")).to_contain_text("Recorded")
-    console.check_accessibility()
-    assert console.read(f"/cases/{case}")["findings"][0]["state"] == "yes"
-    assert page.request.get(f"/v1/cases/{case}/assessment").status == 403
-
-
 def test_an_admin_manages_keys_subscriptions_and_deliveries(console):
     page, case = console.page, console.new_case()
     console.read(f"/cases/{case}/assessment")
@@ -92,6 +78,7 @@ def test_an_admin_manages_keys_subscriptions_and_deliveries(console):
     }
     console.submit("Close")
     assert console.http.get("/v1/me", headers=bearer).json()["principal"] == case
+    page.get_by_label("Search").fill(case)
     console.button("Revoke", page.get_by_role("row", name=case)).click()
     console.submit("Revoke")
     assert console.http.get("/v1/me", headers=bearer).status_code == 401

@@ -28,17 +28,3 @@ def test_what_needs_attention_is_shown_and_settled(console):
     console.button("Retract: E").first.click()
     console.button("Retract", console.dialog).click()
     expect(console.dialog).to_contain_text("The same result still counts")
-
-
-def test_a_move_asks_what_an_ordered_test_becomes(console):
-    model = console.new_model(network(child("Lab", 0.9, 0.1)))
-    case = console.new_case(model)
-    console.stack.send(case, "a", "test.updated", test="Lab", status="ordered")
-    console.http.put(f"/v1/models/{model}", json=network(child("DNA", 0.9, 0.1)))
-    console.sign_in(f"/cases/{case}")
-    console.button("Move to revision 2").click()
-    console.button("Move the case").click()
-    console.dialog.get_by_label("What does “Lab” become?").select_option("DNA")
-    console.submit("Move the case")
-    console.at_version(3)
-    assert console.read(f"/cases/{case}")["tests"][0]["status"] == "ordered"

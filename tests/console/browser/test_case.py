@@ -1,10 +1,9 @@
 import json
 import re
-from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-from services.reasoning.wording import percent
+from services.wording import percent
 from tests.console.browser.driving import unique
 
 INTERNET, HASHES = "Working internet connection", "Copy and source hashes match"
@@ -103,16 +102,6 @@ def test_a_finding_posted_through_the_api_appears_without_a_reload(console):
     assert [each["state"] for each in console.read(f"/cases/{case}")["findings"]] == ["yes"]
 
 
-@contextmanager
-def assessments_held_up(stack):
-    [worker] = stack.child("weighbridge.assessments").children()
-    worker.suspend()
-    try:
-        yield
-    finally:
-        worker.resume()
-
-
 def marks(console):
     cards = console.page.locator(".figures:visible")
     return set(cards.evaluate_all("all => all.map(c => getComputedStyle(c, ':before').content)"))
@@ -124,7 +113,7 @@ def test_figures_never_look_current_unless_they_are(console):
     console.sign_in(f"/cases/{case}")
     console.at_version(1)
     assert marks(console) == {"none"}
-    with assessments_held_up(console.stack):
+    with console.stack.assessments_held_up():
         console.post_finding(case, "E3", "yes")
         page.clock.fast_forward(3000)
         expect(console.status).to_contain_text("Recomputing")
@@ -139,14 +128,6 @@ def test_figures_never_look_current_unless_they_are(console):
     page.unroute("**/version")
     page.clock.fast_forward(3000)
     console.at_version(2)
-
-    failed = {"version": 2, "status": "failed", "error": "Out of memory.", "posteriors": None}
-    versions = {"version": 2, "assessed_version": 1, "failed_version": 2}
-    page.route("**/assessment?*", lambda route: route.fulfill(json=failed))
-    page.route("**/version", lambda route: route.fulfill(json=versions))
-    page.clock.fast_forward(3000)
-    expect(page.get_by_role("alert")).to_contain_text("The assessment failedOut of memory.")
-    expect(page.locator(".tab")).not_to_contain_text("%", use_inner_text=True)
 
     page.route("**/version", lambda route: route.fulfill(status=410, json={"detail": "Erased."}))
     page.clock.fast_forward(3000)

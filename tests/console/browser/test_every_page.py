@@ -1,10 +1,14 @@
+import random
+
 from playwright.sync_api import expect
 
-from services.reasoning.wording import percents
+from services.wording import exact_percent, percents, points
+from tests.console.browser.driving import JARGON
 from tests.support import child, network
 
 MARKUP = '<img src=x onerror="alert(1)">&amp;'
-CASE_TABS = ("Tests", "Methods", "Plan", "Weights", "Network", "Audit trail", "Report")
+CASE_TABS = ("Tests", "Methods", "Plan", "Weights", "Network", "Assumptions")
+CASE_TABS += ("Audit trail", "Report", "Access")
 
 
 def visit(console, model, case):
@@ -41,14 +45,14 @@ def test_every_page_passes_axe_on_a_tablet_and_keeps_users_text_as_text(console)
     for _ in visit(console, model, case):
         expect(main).to_contain_text(MARKUP)
         expect(main.locator("img, [role=alert]")).to_have_count(0)
-        assert not any(word in main.inner_text() for word in ("undefined", "NaN", "[object"))
+        assert not JARGON.search(main.inner_text())
         console.check_accessibility()
-    for path in ("/models", "/keys", "/subscriptions"):
+    for path in ("/models", "/keys", "/subscriptions", "/records"):
         console.go(path)
         console.check_accessibility()
     console.go(f"/cases/{case}/methods")
     labels = console.page.evaluate("Chart.getChart(document.querySelector('canvas')).data.labels")
-    assert labels == [f"{MARKUP}construc…", f"{MARKUP}it's"]
+    assert labels == [f"{MARKUP}constructor", f"{MARKUP}it's"]
 
 
 def test_no_page_grows_with_a_model_of_2000_tests(console):
@@ -92,12 +96,55 @@ def test_no_probability_is_rounded_to_certainty(console):
     console.post_finding(case, "F", "true")
     expect(values).to_have_text(["100%", "0%"])
 
-    edges = [1e-6, 0.00049, 0.001, 0.0012, 0.3, 0.9994, 0.9996, 0.99996, 1 - 4e-7, 1 - 1e-16]
+
+def test_probabilities_are_worded_as_the_report_and_the_command_word_them(console):
+    edges = [1e-300, 9e-7, 1e-6, 0.00049, 0.000999, 0.001, 0.9994, 0.9996, 1 - 4e-7, 1 - 1e-16]
+    halves = [top / 2**power for power in (4, 6, 13) for top in range(1, 16)]
+    draw = random.Random(1).random
+    chances = [
+        *edges,
+        *halves,
+        *(draw() ** 12 for _ in range(500)),
+        *(n / 2000 for n in range(2000)),
+    ]
+    console.page.goto("/")
     shown = console.page.evaluate(
-        """async (edges) => {
-            const { chance } = await import("/console/static/lib/format.js");
-            return edges.map((p) => chance({ a: p, b: 1 - p }, "a"));
+        """async (chances) => {
+            const { chance, exactPercent, points } = await import("/console/static/lib/format.js");
+            const percent = (p) => chance({ a: p, b: 1 - p }, "a");
+            return chances.map((p) => [percent(p), points(-p), exactPercent(p)]);
         }""",
-        edges,
+        chances,
     )
-    assert shown == [percents({"a": p, "b": 1 - p})["a"] for p in edges]
+    assert shown == [
+        [percents({"a": p, "b": 1 - p})["a"], points(-p), exact_percent(p)] for p in chances
+    ]
+
+
+def test_on_a_phone_nothing_is_squeezed_or_hidden(console):
+    page, case = console.page, console.new_case(title="A burglary at a house on the ring road")
+    console.read(f"/cases/{case}/assessment")
+    page.set_viewport_size({"width": 390, "height": 844})
+    console.sign_in(f"/cases?q={case}")
+    assert page.locator(".masthead").bounding_box()["height"] < 60
+    assert page.locator("tbody .share").bounding_box()["height"] < 30
+    console.check_accessibility()
+
+    console.button("Menu").click()
+    page.get_by_role("link", name="Keys").click()
+    first = page.locator("tbody tr").first
+    for part in (first.get_by_text("Active"), console.button("Revoke", first)):
+        box = part.bounding_box()
+        assert box["x"] + box["width"] < 390
+
+    console.go(f"/cases/{case}/methods")
+    labels, ticks, room = page.evaluate(
+        """() => {
+            const { data, scales: { y }, ctx } = Chart.getChart(document.querySelector("canvas"));
+            const lines = y.ticks.map((tick) => tick.label);
+            const widest = Math.max(...lines.flat().map((line) => ctx.measureText(line).width));
+            return [data.labels, lines, y.width - widest];
+        }"""
+    )
+    assert room >= 0
+    assert all(label.startswith(lines[0]) for label, lines in zip(labels, ticks, strict=True))

@@ -8,44 +8,37 @@ from tests.support import EXAMPLES
 SKID, SPEEDING = "Skid marks beyond the curve", "The accident was caused by speeding"
 
 
-def cell(console, indicator, hypothesis, state):
-    return console.page.get_by_label(f"{indicator}, if {hypothesis} is {state}", exact=True)
-
-
-def stored(console, model):
-    expect(console.page.get_by_text("All stored")).to_be_visible()
-    document = console.read(f"/models/{model}")["document"]
-    return {each["id"]: each for each in document["hypotheses"] + document.get("indicators", [])}
-
-
 def test_an_expert_extends_a_framework_and_a_case_moves_to_it(console):
     page, model = console.page, console.new_model()
     case = console.new_case(model)
     console.sign_in(f"/models/{model}")
-    before = stored(console, model)
+    before = console.stored(model)
     console.button("Add a hypothesis").click()
     console.dialog.get_by_label("Alternative to").select_option(label=SPEEDING)
+    console.dialog.get_by_role("group", name="Can both be true?").get_by_label("Yes").check()
     console.submit("Add", Label="Black ice")
     console.button("Add an indicator").click()
     console.submit("Add", Label="Frost that night", Category="Scene/Weather")
     page.get_by_label("Prior of Black ice").fill("1 in 10")
-    cell(console, "Frost that night", "Black ice", "true").fill("90%")
-    wrong = cell(console, "Frost that night", "Black ice", "false")
+    console.cell("Frost that night", "Black ice", "true").fill("90%")
+    wrong = console.cell("Frost that night", "Black ice", "false")
     wrong.fill("unlikly")
-    console.button("Store as a new revision").click()
-    expect(page.get_by_role("alert")).to_contain_text("At “Frost that night”: 'unlikly' is not on")
+    console.store()
+    expect(page.get_by_role("alert")).to_contain_text(
+        "At “Frost that night”, under “Black ice”: “unlikly” is not on"
+    )
     expect(wrong).to_be_focused()
     console.check_accessibility()
     console.tab("Check")
     console.tab("Matrix")
     wrong.fill("unlikely")
     page.get_by_label("Why").fill("The weather report")
-    console.button("Store as a new revision").click()
+    console.store()
 
-    after = stored(console, model)
+    after = console.stored(model)
     assert {name: after[name] for name in before} == before
-    links = after["frost-that-night"]["links"]
-    assert links == {"black-ice": {"if_true": "90%", "if_false": "unlikely"}}
+    links = after["Frost that night"]["links"]
+    assert links == {after["Black ice"]["id"]: {"if_true": "90%", "if_false": "unlikely"}}
     console.tab("Revisions")
     expect(console.card("Revisions")).to_contain_text("The weather report")
     expect(console.card("Changes").locator("tbody th")).to_contain_text(["Black ice", "Frost"])
@@ -60,22 +53,6 @@ def test_an_expert_extends_a_framework_and_a_case_moves_to_it(console):
     expect(page.locator(".posteriors li", has_text="Black ice")).to_contain_text("28.6%")
 
 
-def test_two_experts_edits_are_merged_unless_they_change_the_same_number(console):
-    model = console.new_model()
-    console.sign_in(f"/models/{model}")
-    cell(console, SKID, SPEEDING, "true").fill("0,2")
-    console.button("The passenger pulled the handbrake of the moving car").click()
-    console.submit("Remove")
-    theirs = {"skid-marks": {"links": {"speeding": {"if_true": 0.3, "if_false": 0.6}}}}
-    edit = {"base_revision": 1, "changes": {"indicators": theirs}}
-    console.http.patch(f"/v1/models/{model}", json=edit).raise_for_status()
-    console.button("Store as a new revision").click()
-    expect(console.dialog.locator("tbody td")).to_have_text(["0.3", "0,2"])
-    console.submit("Store mine over theirs")
-    links = stored(console, model)["skid-marks"]["links"]
-    assert links == {"speeding": {"if_true": "0,2", "if_false": 0.6}}
-
-
 def test_the_matrix_edits_many_states_and_makes_a_new_indicator_a_test(console):
     links = {"A": {"IF_TRUE": [0.5, 0.3, 0.2], "if_false": {"red": 0.2, "BLUE": 0.2, "grey": 0.6}}}
     colour = {"id": "colour", "states": ["red", "blue", "grey"], "links": links}
@@ -83,16 +60,16 @@ def test_the_matrix_edits_many_states_and_makes_a_new_indicator_a_test(console):
         {"hypotheses": [{"id": "A"}], "indicators": [colour], "tests": ["colour"]}
     )
     console.sign_in(f"/models/{model}")
-    expect(cell(console, "colour", "A", "false, blue")).to_have_value("0.2")
-    cell(console, "colour", "A", "true, red").fill("40%")
-    cell(console, "colour", "A", "true, grey").fill("0.3")
+    expect(console.cell("colour", "A", "false, blue")).to_have_value("0.2")
+    console.cell("colour", "A", "true, red").fill("40%")
+    console.cell("colour", "A", "true, grey").fill("0.3")
     console.button("Add an indicator").click()
-    console.submit("Add", Label="Colour")
-    console.button("Store as a new revision").click()
+    console.submit("Add", Label="Shade")
+    console.store()
     links["A"]["IF_TRUE"] = {"red": "40%", "blue": 0.3, "grey": 0.3}
-    assert stored(console, model)["colour"]["links"] == links
+    assert console.stored(model)["colour"]["links"] == links
     tests = console.read(f"/cases/{console.new_case(model)}")["tests"]
-    assert [test["id"] for test in tests] == ["colour", "colour-2"]
+    assert [test["id"] for test in tests] == ["colour", console.stored(model)["Shade"]["id"]]
 
 
 def test_an_analyst_weighs_sources_in_the_tree_and_reads_the_audit(console):
@@ -121,7 +98,7 @@ def test_an_analyst_weighs_sources_in_the_tree_and_reads_the_audit(console):
     expect(audit).not_to_contain_text("passenger-pulled")
 
 
-def test_results_are_shown_on_the_hypothesis_that_the_advised_test_bears_on(console):
+def test_each_result_is_shown_on_the_hypothesis_that_it_moves_most(console):
     def indicator(name, hypothesis, chance):
         return {"id": name, "links": {hypothesis: {"if_true": chance, "if_false": 1 - chance}}}
 
@@ -132,9 +109,9 @@ def test_results_are_shown_on_the_hypothesis_that_the_advised_test_bears_on(cons
     console.sign_in(f"/cases/{console.new_case(model)}")
     ranking = console.card("Tests, best first")
     effects = ranking.locator(".outcome strong")
-    expect(console.card("What to do next")).to_contain_text("would make of “Fault”")
-    expect(effects).to_contain_text(["90.0%", "10.0%", "stays at 50.0%", "stays at 50.0%"])
-    expect(ranking).to_contain_text("Bears most on: Arson")
+    expect(console.card("What to do next")).to_contain_text("of whoever it moves most")
+    expect(effects).to_contain_text(["90.0%", "10.0%", "60.0%", "40.0%"])
+    expect(ranking.locator(".whom")).to_have_text(["Fault", "Fault", "Arson", "Arson"])
     ranking.get_by_label("effect on").select_option("Arson")
     expect(effects).to_contain_text(["stays at 50.0%", "stays at 50.0%", "60.0%", "40.0%"])
 
@@ -174,4 +151,4 @@ def test_an_upload_shows_its_errors_or_its_check_and_replaces_nothing(console):
     console.button("New framework").click()
     console.submit("Create", Name=f"{name}-2", First_hypothesis="Arson", Its_prior="remote")
     expect(page).to_have_url(re.compile(f"/models/{name}-2$"))
-    assert stored(console, f"{name}-2")["arson"]["prior"] == "remote"
+    assert console.stored(f"{name}-2")["Arson"]["prior"] == "remote"

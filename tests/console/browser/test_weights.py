@@ -12,7 +12,7 @@ def test_several_states_are_one_proposition_and_each_has_its_ratio(console):
     console.sign_in(f"/cases/{case}")
     console.tab("Weights")
     together = console.card("The findings together")
-    expect(together.locator("dd")).to_have_text(["Bo or Cy", "Ann"])
+    expect(together.locator("dd")).to_have_text(["Who", "Bo or Cy", "Ann"])
     expect(together).to_contain_text("The prior has a part")
     rows = console.card("Each state against all the others").locator("tbody tr")
     expect(rows.nth(0)).to_contain_text("1 \u00d7 10^10extremely strong support for this state")
@@ -20,5 +20,5 @@ def test_several_states_are_one_proposition_and_each_has_its_ratio(console):
         "1/(2.8 \u00d7 10^9)extremely strong support for the others"
     )
     weight = console.card("Each finding's weight").locator("tbody tr")
-    expect(weight).to_contain_text("1 \u00d7 10^10 times towards Ann\u221280 points")
+    expect(weight).to_contain_text("1 \u00d7 10^10 times towards Ann-80.00 points")
     console.check_accessibility()

@@ -1,4 +1,7 @@
-"""With this folder on PYTHONPATH, a case named `poison` kills any worker that assesses it."""
+"""With this folder on PYTHONPATH, a case named `poison` kills any worker that assesses it.
+
+One with the title `Too large` only fails.
+"""
 
 import os
 import signal
@@ -10,6 +13,8 @@ if "workers.worker" in sys.orig_argv:
     def compute(database, case, compute=assessing.compute):
         if case.name == "poison":
             os.kill(os.getpid(), signal.SIGKILL)
+        if case.title == "Too large":
+            raise MemoryError
         return compute(database, case)
 
     assessing.compute = compute

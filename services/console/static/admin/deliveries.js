@@ -3,14 +3,15 @@
 import { everyItem, get, post } from "../lib/api.js";
 import { button, h } from "../lib/dom.js";
 import { exactTime, figure, words } from "../lib/format.js";
+import { person } from "../lib/people.js";
 import { path } from "../lib/urls.js";
-import { answer, fetched } from "../ui/answer.js";
+import { fetched, watched } from "../ui/answer.js";
 import { tell } from "../ui/dialogs.js";
 import { filters, select } from "../ui/forms.js";
 import { actionsColumn, card, link, pageHeading, table, terms } from "../ui/layout.js";
 import { listing } from "../ui/listing.js";
 import { badge, empty } from "../ui/notices.js";
-import { atOnce, isOwn, subscriptionActions } from "./subscription-actions.js";
+import { atOnce, isOwn, subscriptionActions, unlessPaused } from "./subscription-actions.js";
 import { health, kinds, scope } from "./subscriptions.js";
 
 const STATUSES = { pending: "warning", delivered: "good", failed: "danger", withheld: "plain" };
@@ -34,14 +35,16 @@ function showAttempts(signal, address) {
 export default async function deliveriesPage({ id, signal }) {
   const address = path`/v1/subscriptions/${id}`;
   const subscription = await get(address, { signal });
-  const summary = answer(signal);
+  const summary = watched(signal);
 
   function deliveryActions(delivery) {
     const own = address + path`/deliveries/${delivery.id}`;
     async function replay() {
-      const { queued } = await post(`${own}/replay`);
+      const found = await post(`${own}/replay`);
       list.reload();
-      return queued ? "It will be sent again." : "It could not be queued.";
+      if (!found.queued)
+        throw new Error("It could not be queued: its case is no longer open to you.");
+      return unlessPaused(found, "It will be sent again.");
     }
     return [
       button("Attempts", () => showAttempts(signal, own), {
@@ -87,7 +90,7 @@ export default async function deliveriesPage({ id, signal }) {
     const about = terms([
       ["Health", health(found)],
       ["Follows", [scope(found), h("small", kinds(found))]],
-      ["Owner", found.principal],
+      ["Owner", person(found.principal)],
     ]);
     return [
       pageHeading(found.description || "Subscription", found.url),
@@ -103,13 +106,10 @@ export default async function deliveriesPage({ id, signal }) {
   const load = (values) => list.load(`${address}/deliveries`, values);
   const filter = filters(
     "Deliveries",
-    [
-      select("Status", "status", [["", "Any"], ...Object.keys(STATUSES)]),
-      button("Refresh", reload),
-    ],
+    select("Status", "status", [["", "Any"], ...Object.keys(STATUSES)]),
     load,
   );
-  await summary.show(Symbol(), () => subscription, drawSummary);
+  await summary.show(Symbol(), (options) => get(address, options), drawSummary);
   load();
   return {
     title: "Subscription",

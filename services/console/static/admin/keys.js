@@ -1,13 +1,13 @@
 // The agency's keys.
 
-import { call, post } from "../lib/api.js";
-import { caller } from "../lib/caller.js";
+import { call, everyItem, post } from "../lib/api.js";
+import { caller, signIn } from "../lib/caller.js";
 import { button, h } from "../lib/dom.js";
 import { facts } from "../lib/facts.js";
-import { time, words } from "../lib/format.js";
-import { path } from "../lib/urls.js";
-import { ask, revealOnce } from "../ui/dialogs.js";
-import { input, select } from "../ui/forms.js";
+import { count, time, words } from "../lib/format.js";
+import { path, rememberQuery, withQuery } from "../lib/urls.js";
+import { ask, revealOnce, secretField } from "../ui/dialogs.js";
+import { checkbox, filters, input, select, valuesOf } from "../ui/forms.js";
 import { actionsColumn, pageHeading, table } from "../ui/layout.js";
 import { listing } from "../ui/listing.js";
 import { badge, empty } from "../ui/notices.js";
@@ -20,44 +20,93 @@ const MAY = {
   admin: "also manages keys",
 };
 
-export default function keysPage({ signal }) {
-  function create() {
-    async function send(values) {
-      const { key } = await post("/v1/keys", values, { once: true });
-      list.reload();
-      revealOnce("The new key", key);
+/** The service refuses the last admin key at first. The user must then say that they mean it. */
+function revoker() {
+  const sure = checkbox("Revoke it even so", "isSure");
+  sure.hidden = true;
+  async function revoke({ id }, { isSure }) {
+    try {
+      await call("DELETE", withQuery(path`/v1/keys/${id}`, { keep_an_admin: !isSure }));
+    } catch (error) {
+      if (error.code === "last-admin-key") [sure.hidden, error.title] = [false, "Not revoked yet"];
+      throw error;
     }
-    const fields = [
-      input("Holder", "principal", {
-        hint: "Shown in audit trails for good, so use a staff number or a system's name. Reuse one to replace its key.",
-      }),
-      select(
-        "Role",
-        "role",
-        facts.ROLES.map((role) => [role, `${words(role)}: ${MAY[role]}`]),
-        { value: "viewer" },
-      ),
-    ];
-    ask("New key", fields, [["Create the key", send]]);
   }
+  return { field: sure, revoke };
+}
 
-  function revoke({ id, principal }) {
-    async function send() {
-      await call("DELETE", path`/v1/keys/${id}`);
-      list.reload();
-      return "The key is revoked.";
-    }
-    const text = `This key of ${principal} stops working at once, and so does every sign-in made with it. That cannot be undone.`;
-    ask(
-      "Revoke the key?",
+/** The holder's earlier keys are revoked only once the new one has been seen, and can be copied. */
+function reveal(created, earlier, reload) {
+  if (!earlier.length) return revealOnce("The new key", created.key);
+  const { field, revoke } = revoker();
+  async function replace(values) {
+    if (earlier.some(({ id }) => id === caller.key_id) && created.role === "admin")
+      await signIn(created.key);
+    for (const key of earlier) await revoke(key, values);
+    reload();
+    return "Only the new key works now.";
+  }
+  const text = `${created.principal} also has ${count(earlier.length, "earlier key")}, still active.`;
+  ask(
+    "The new key",
+    [secretField("The new key", created.key), h("p", h("strong", text)), field],
+    [
       [
-        h("p", text),
-        id === caller.key_id && h("p", h("strong", "You are signed in with this key.")),
+        earlier.length > 1 ? "Revoke the earlier keys" : "Revoke the earlier key",
+        replace,
+        "danger",
       ],
-      [["Revoke", send, "danger"]],
+    ],
+    "Leave them all active",
+  );
+}
+
+function create(reload, replaced = { role: "viewer" }) {
+  async function send(values) {
+    const query = { q: values.principal, status: "active", limit: 1000 };
+    const alike = values.principal ? await everyItem(withQuery("/v1/keys", query)) : [];
+    const created = await post("/v1/keys", values, { once: true });
+    reload();
+    reveal(
+      created,
+      alike.filter((key) => key.principal === created.principal),
+      reload,
     );
   }
+  const fields = [
+    input("Holder", "principal", {
+      value: replaced.principal,
+      hint: "Shown in audit trails for good, so use a staff number or a system's name. If they have a key already, you are asked whether to revoke it.",
+    }),
+    select(
+      "Role",
+      "role",
+      facts.ROLES.map((role) => [role, `${words(role)}: ${MAY[role]}`]),
+      { value: replaced.role },
+    ),
+  ];
+  ask("New key", fields, [["Create the key", send]]);
+}
 
+function confirmRevoking(reload, key) {
+  const { field, revoke } = revoker();
+  async function send(values) {
+    await revoke(key, values);
+    reload();
+    return "The key is revoked.";
+  }
+  const text = `This key of ${key.principal} stops working at once, and so does every sign-in made with it. That cannot be undone.`;
+  const own = key.id === caller.key_id && h("p", h("strong", "You are signed in with this key."));
+  ask("Revoke the key?", [h("p", text), own, field], [["Revoke", send, "danger"]]);
+}
+
+export default function keysPage({ query, signal }) {
+  const action = (label, act, key) =>
+    button(label, () => act(list.reload, key), {
+      class: "small",
+      key: `${label} ${key.id}`,
+      "aria-label": `${label} ${key.id} of ${key.principal}`,
+    });
   const columns = [
     [
       "Holder",
@@ -79,23 +128,35 @@ export default function keysPage({ signal }) {
     ],
     actionsColumn(
       (key) =>
-        !key.revoked_at &&
-        button("Revoke", () => revoke(key), {
-          class: "small",
-          "aria-label": `Revoke ${key.id} of ${key.principal}`,
-        }),
+        !key.revoked_at && [action("Replace", create, key), action("Revoke", confirmRevoking, key)],
     ),
   ];
   const list = listing(signal, {
     what: "keys",
     draw: (keys) => table("Keys", columns, keys),
-    none: () => empty("There are no keys", "Create one for each person or system that needs it."),
+    none: () => empty("No keys match", "Change the search, or create a key."),
   });
-  list.load("/v1/keys");
+  const search = filters(
+    "Keys",
+    [
+      input("Search", "q", {
+        type: "search",
+        placeholder: "Holder, id or role",
+        maxlength: 255,
+        value: query.q,
+      }),
+      select("Status", "status", [["", "Any"], "active", "revoked"], { value: query.status }),
+    ],
+    (values) => {
+      rememberQuery(values);
+      list.load("/v1/keys", values);
+    },
+  );
+  list.load("/v1/keys", valuesOf(search));
   const heading = pageHeading(
     "Keys",
     "Each person and each system needs a key of their own.",
-    button("New key", create, { class: "primary" }),
+    button("New key", () => create(list.reload), { class: "primary" }),
   );
-  return { title: "Keys", element: [heading, h("section.card", list.element)] };
+  return { title: "Keys", element: [heading, h("section.card", search, list.element)] };
 }

@@ -3,7 +3,8 @@
 import { post } from "../lib/api.js";
 import { button, h } from "../lib/dom.js";
 import { facts } from "../lib/facts.js";
-import { time, words } from "../lib/format.js";
+import { exactTime, time, words } from "../lib/format.js";
+import { person } from "../lib/people.js";
 import { path } from "../lib/urls.js";
 import { ask, revealOnce } from "../ui/dialogs.js";
 import { checkbox, input, select, slugInput } from "../ui/forms.js";
@@ -11,8 +12,18 @@ import { link, pageHeading, table } from "../ui/layout.js";
 import { listing } from "../ui/listing.js";
 import { badge, empty } from "../ui/notices.js";
 
-export function health({ status, failing_since, disabled_reason }) {
-  if (status === "disabled") return [badge("Disabled", "danger"), h("small", disabled_reason)];
+export function health({ status, failing_since, paused_until, disabled_by, disabled_reason }) {
+  if (status === "disabled") {
+    const why = disabled_by
+      ? ["By an admin, ", person(disabled_by), ". Only an admin may enable it."]
+      : disabled_reason;
+    return [badge("Disabled", "danger"), h("small", why)];
+  }
+  if (paused_until)
+    return [
+      badge("Paused", "warning"),
+      h("small", `The receiver asked to be left until ${exactTime(paused_until)}.`),
+    ];
   return failing_since
     ? [badge("Failing", "warning"), h("small", `since ${time(failing_since)}`)]
     : badge("Active", "good");
@@ -79,7 +90,7 @@ const COLUMNS = [
     ],
   ],
   ["Follows", (each) => [scope(each), h("small", kinds(each))]],
-  ["Owner", (each) => each.principal],
+  ["Owner", (each) => person(each.principal)],
   ["Health", health],
 ];
 

@@ -3,9 +3,10 @@
 import { may } from "../lib/caller.js";
 import { button, fill, h } from "../lib/dom.js";
 import { amount, words } from "../lib/format.js";
+import { said } from "../lib/messages.js";
 import { figures, hint } from "../ui/layout.js";
 import { ACTIONS } from "./advice-words.js";
-import { outcomes } from "./outcomes.js";
+import { outcomes, whose } from "./outcomes.js";
 import { mayChoose, updateTest } from "./recording.js";
 import { testList } from "./tests.js";
 
@@ -15,10 +16,10 @@ function advisedTest(live, focus, entry) {
     mayChoose(live) && (live.supposed ? " Choose one to suppose it." : " Choose one to record it.");
   const order = () => updateTest(live, test, "ordered");
   return [
-    hint(`What each result would make of “${focus.claim}”, and the chance of that result.`, choose),
+    hint(`What each result would make of ${whose(focus)}, and the chance of that result.`, choose),
     h(
       "div.spread",
-      outcomes(live, focus, entry.test, "advice"),
+      outcomes(live, focus, entry, "advice"),
       h(
         "div.actions",
         h(
@@ -50,7 +51,7 @@ export function adviceCard(live, focus) {
     fill(
       body,
       h("p.verdict", advice.test ? [h("span", "Test: "), outline.label(advice.test)] : action),
-      h("p.reason", outline.relabel(advice.reason)),
+      h("p.reason", said(advice)),
       entry && advisedTest(live, focus, entry),
       awaited.length > 0 && h("div", h("h3", "On order"), testList(live, awaited)),
     );

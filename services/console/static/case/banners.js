@@ -2,8 +2,11 @@
 
 import { may } from "../lib/caller.js";
 import { button, changeDetector, fill, h } from "../lib/dom.js";
-import { empty, loading, notice, problem } from "../ui/notices.js";
+import { count } from "../lib/format.js";
+import { said } from "../lib/messages.js";
+import { empty, loading, notice, outOfTouch, problem } from "../ui/notices.js";
 import { findingList, findingsOnScreen } from "./findings.js";
+import { moveCase } from "./move.js";
 import { confirmResult } from "./recording.js";
 
 const IN_DOUBT = ["original-retracted", "older-report"];
@@ -34,17 +37,20 @@ function conflict(live) {
   );
 }
 
-function attention(live, { code, text, events }) {
+function attention(live, entry) {
+  const { code, events, messages } = entry;
+  const mayAct = may("manage_cases") && !live.supposed;
+  const repair = () => moveCase(live, live.details.revision, messages[0].arguments.nodes);
   const findings = live.details.findings.filter(({ event }) => events.includes(event));
   const doubted = IN_DOUBT.includes(code) && findings.find(({ event }) => event === events[0]);
   return notice(
     "danger",
     "Settle this before you rely on the figures",
-    h("p", live.outline.relabel(text)),
+    h("p", said(entry)),
     findings.length > 0 && findingList(live, findings, `attention ${code}`),
+    code === "left-behind" && mayAct && button("Say what each became", repair, { key: code }),
     doubted &&
-      may("manage_cases") &&
-      !live.supposed &&
+      mayAct &&
       button("Confirm that it still counts", () => confirmResult(live, doubted), {
         key: `confirm ${doubted.version}`,
       }),
@@ -58,13 +64,6 @@ const failure = ({ error }) =>
     h("p", error, " No finding is lost. It is tried again a few times, and after each new event."),
   );
 
-const outOfTouch = ({ message }) =>
-  notice(
-    "danger",
-    "This page is not live",
-    h("p", message, " What it shows may be out of date. It keeps trying by itself."),
-  );
-
 export function banners(live) {
   const element = h("div.stack.banners");
   const hasChanged = changeDetector();
@@ -72,6 +71,7 @@ export function banners(live) {
     element,
     update(tab) {
       const { trouble, whatIfTrouble, assessment, supposed } = live;
+      const unshown = assessment?.attention?.length - MOST_SHOWN;
       // A screen reader announces an alert each time that it is drawn.
       if (
         !hasChanged(
@@ -92,6 +92,7 @@ export function banners(live) {
           problem(whatIfTrouble, "The what-if could not be worked out", () => live.imagine()),
         assessment?.status === "conflict" && conflict(live),
         assessment?.attention?.slice(0, MOST_SHOWN).map((each) => attention(live, each)),
+        unshown > 0 && notice("danger", `${count(unshown, "more thing")} to settle after these`),
         assessment?.status === "failed" && failure(assessment),
       );
     },

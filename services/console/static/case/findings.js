@@ -2,6 +2,7 @@
 
 import { may } from "../lib/caller.js";
 import { button, h } from "../lib/dom.js";
+import { person } from "../lib/people.js";
 import { card } from "../ui/layout.js";
 import { badge, empty } from "../ui/notices.js";
 import { pager } from "../ui/pager.js";
@@ -46,8 +47,9 @@ export function findingList(live, findings, place) {
     const { node, source, sender, exhibit, note, isSupposed } = finding;
     const origin = [
       source && `source: ${outline.sourceLabel(source)}`,
-      `from ${sender}`,
+      sender && ["from ", person(sender)],
       exhibit && `exhibit ${exhibit}`,
+      finding.performed_by && `performed by ${finding.performed_by}`,
       note,
     ];
     return h(
@@ -60,7 +62,12 @@ export function findingList(live, findings, place) {
           source && "reported ",
           finding.state === null ? "left out" : resultText(outline, finding),
         ),
-        h("small", isSupposed ? badge("Supposed", "supposed") : origin.filter(Boolean).join(" · ")),
+        h(
+          "small",
+          isSupposed
+            ? badge("Supposed", "supposed")
+            : origin.filter(Boolean).map((part, at) => [at > 0 && " · ", part]),
+        ),
       ),
       h("div.actions", findingActions(live, finding, place)),
     );

@@ -4,10 +4,8 @@
 // assessed, and about its own death. So the case's version is also polled.
 
 import { get, post } from "../lib/api.js";
-import { h } from "../lib/dom.js";
-import { sendEvent } from "../lib/events.js";
 import { loadOutline } from "../lib/outline.js";
-import { tell } from "../ui/dialogs.js";
+import { QUIETLY } from "../lib/pulse.js";
 import { path } from "../lib/urls.js";
 
 const POLL_SECONDS = 3;
@@ -86,14 +84,12 @@ export class LiveCase {
     return this.stored?.version !== this.details.version;
   }
 
-  /** Gives back `success`, unless the event changed less than was meant; then it says why. */
-  async send(event, success) {
-    const { version, no_effect: idle } = await sendEvent(this.id, event);
-    this.#learnOf(version);
+  fetchDetails = (options) => get(this.address, options);
+
+  /** Told that the case has reached this version, it fetches what has changed. */
+  learnOf(version) {
+    this.#note(version);
     this.#wake();
-    if (!idle) return success;
-    const reasons = idle.map(({ reason }) => h("p", this.outline.relabel(reason)));
-    tell("Stored, but not all of it took effect", reasons);
   }
 
   setWhatIf(isOn) {
@@ -137,7 +133,7 @@ export class LiveCase {
     return fits ? assessment : null;
   }
 
-  #learnOf(version) {
+  #note(version) {
     if (version <= this.#newestVersion) return;
     this.#newestVersion = version;
     this.onchange();
@@ -160,7 +156,7 @@ export class LiveCase {
       this.#isWoken = false;
       if (document.hidden) continue;
       try {
-        await this.#catchUp({ signal: this.#signal, tries: 1, timeout: 10 });
+        await this.#catchUp({ signal: this.#signal, ...QUIETLY });
       } catch (error) {
         if (this.#signal.aborted) break;
         this.trouble = error;
@@ -183,8 +179,7 @@ export class LiveCase {
       );
       this.#stream.addEventListener("assessment.updated", (event) => {
         this.#streamed = JSON.parse(event.data);
-        this.#learnOf(this.#streamed.version);
-        this.#wake();
+        this.learnOf(this.#streamed.version);
       });
     }
   }
@@ -192,7 +187,7 @@ export class LiveCase {
   /** Fetch whatever has changed, and only then show it, so that the parts fit together. */
   async #catchUp(options) {
     const at = await get(`${this.address}/version`, options);
-    this.#learnOf(at.version);
+    this.#note(at.version);
     const isBehind = this.details?.version !== at.version;
     const [state, published] = await Promise.all([
       isBehind && this.#fetchState(options),
@@ -207,7 +202,7 @@ export class LiveCase {
   }
 
   async #fetchState(options) {
-    const details = await get(this.address, options);
+    const details = await this.fetchDetails(options);
     const [outline, reports] = await Promise.all([
       loadOutline(details.model, details.revision),
       details.findings.some((finding) => finding.source) && get(`${this.address}/sources`, options),

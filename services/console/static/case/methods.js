@@ -30,12 +30,18 @@ function comparison({ outline, details }, assessments) {
       h("small", MEANINGS[method]),
     ];
     const cell = (place) => {
-      const { test, score, reason } = rankings[index][place];
-      return [score !== null && outline.label(test), scoreBar(outline, score, most, reason)];
+      const entry = rankings[index][place];
+      return [
+        entry.score !== null && outline.label(entry.test),
+        scoreBar(entry.score, most, entry),
+      ];
     };
     return [heading, cell, "third"];
   };
-  const columns = [["Place", (place) => amount(place + 1), "tight"], ...facts.METHODS.map(column)];
+  const columns = [
+    ["Place", (place) => amount(place + 1), "tight counter"],
+    ...facts.METHODS.map(column),
+  ];
   const firsts = new Set(
     rankings.filter(([first]) => first.score !== null).map(([first]) => first.test),
   );

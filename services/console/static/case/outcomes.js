@@ -11,31 +11,34 @@ function direction(before, after) {
   return after > before ? ["▲", "rises to"] : ["▼", "falls to"];
 }
 
-function effect(focus, found, state) {
-  const { posterior } = found[state];
-  const [arrow, moves] = posterior
-    ? direction(focus.posterior[focus.state], posterior[focus.state])
-    : [];
-  const chances = Object.fromEntries(
-    Object.entries(found).map(([each, { probability }]) => [each, probability]),
-  );
+/** Of one hypothesis, the state says who; of an exclusion, its member does. */
+function whoever({ outline, assessment }, { node, state }) {
+  const isEnough = !assessment.hypotheses || outline.hypotheses.includes(state);
+  return isEnough ? outline.stateLabel(state) : outline.claim(node, state);
+}
+
+function effect(live, focus, found, result) {
+  const { before, after, state, chances } = found;
+  const [arrow, moves] = after ? direction(before[state], after[state]) : [];
+  const who = after && !focus.claim && whoever(live, found);
   return [
-    posterior
+    who && [h("span.whom", { title: who }, who), " "],
+    after
       ? h(
           "strong",
           h("span.arrow", { "aria-hidden": "true" }, arrow),
           h("span.unseen", `${moves} `),
-          chance(posterior, focus.state),
+          chance(after, state),
         )
       : h("strong", "conflict"),
     " ",
-    h("small", `chance ${chance(chances, state)}`),
+    h("small", `chance ${chance(chances, result)}`),
   ];
 }
 
-export function outcomes(live, focus, test, place) {
-  const { outline } = live;
-  const [states, found] = [outline.states(test), focus.outcomes?.get(test)];
+export function outcomes(live, focus, entry, place) {
+  const [{ outline }, { test }] = [live, entry];
+  const [states, effectOf] = [outline.states(test), focus.effectsOf(entry)];
   const outcome = (state) =>
     h(
       mayChoose(live) ? "button.outcome" : "span.outcome",
@@ -50,10 +53,14 @@ export function outcomes(live, focus, test, place) {
         h("span.unseen", `${live.supposed ? "Suppose" : "Record"} ${outline.label(test)}: `),
       h("span.state", outline.stateLabel(state)),
       " ",
-      found ? effect(focus, found, state) : [h("strong", "…"), h("small", "working it out")],
+      effectOf
+        ? effect(live, focus, effectOf(state), state)
+        : [h("strong", "…"), h("small", "working it out")],
     );
   const more =
     states.length > MOST_OUTCOMES &&
     h("small", `${states.length - MOST_OUTCOMES} more results are under Tests.`);
   return h("div.outcomes", states.slice(0, MOST_OUTCOMES).map(outcome), more);
 }
+
+export const whose = (focus) => (focus.claim ? `“${focus.label}”` : "whoever it moves most");

@@ -1,11 +1,14 @@
 // A case: its heading, its banners and its tabs.
 
 import { changeDetector, fill, h } from "../lib/dom.js";
+import { useLabels } from "../lib/messages.js";
 import { path } from "../lib/urls.js";
 import { closeDialogs } from "../ui/dialogs.js";
 import { link } from "../ui/layout.js";
-import { empty } from "../ui/notices.js";
+import { empty, wordsOf } from "../ui/notices.js";
 import { chooseTab, tabLinks } from "../ui/tabs.js";
+import { accessTab } from "./access.js";
+import { assumptionsTab } from "./assumptions.js";
 import { banners, noFigures } from "./banners.js";
 import { caseHeading } from "./heading.js";
 import { indicatorsTab } from "./indicators.js";
@@ -37,18 +40,22 @@ const TABS = [
   { id: "plan", label: "Plan", create: planTab, needsFigures: true },
   { id: "weights", label: "Weights", create: weightsTab, needsFigures: true },
   { id: "network", label: "Network", create: networkTab },
+  { id: "assumptions", label: "Assumptions", create: assumptionsTab, isOfRecord: true },
   { id: "trail", label: "Audit trail", create: trailTab, isOfRecord: true },
   { id: "report", label: "Report", create: reportTab, isOfRecord: true },
+  { id: "access", label: "Access", create: accessTab, isOfRecord: true },
 ];
 
-function gone({ status, message }) {
-  const title = status === 410 ? "This case has been erased" : "This case is no longer open to you";
-  return [h("h1", title), empty(message, link("#/cases", "Back to the cases"), ".")];
+function gone(error) {
+  const title =
+    error.status === 410 ? "This case has been erased" : "This case is no longer open to you";
+  return [h("h1", title), empty(wordsOf(error), link("#/cases", "Back to the cases"), ".")];
 }
 
 export default async function casePage({ id, signal }) {
   const live = new LiveCase(id, signal);
   await live.start();
+  useLabels(signal, () => live.outline);
   const [heading, notices] = [caseHeading(live, signal), banners(live)];
   const [links, body] = [h("div"), h("div.tab")];
   const element = h("div.case", heading.element, links, notices.element, body);

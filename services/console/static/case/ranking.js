@@ -2,18 +2,18 @@
 
 import { fill, h } from "../lib/dom.js";
 import { amount, figure, some, words } from "../lib/format.js";
+import { said } from "../lib/messages.js";
 import { bar, figures, hint } from "../ui/layout.js";
 import { empty } from "../ui/notices.js";
 import { pager } from "../ui/pager.js";
-import { bearsMostOn } from "./focus.js";
-import { outcomes } from "./outcomes.js";
+import { outcomes, whose } from "./outcomes.js";
 
 export const largest = (values) =>
   values.reduce((most, value) => Math.max(most, Math.abs(value ?? 0)), 0);
 
 /** A score as a bar and a number, or the reason why there is none. */
-export function scoreBar(outline, value, most, reason) {
-  if (value === null) return h("small", outline.relabel(reason));
+export function scoreBar(value, most, entry) {
+  if (value === null) return h("small", entry.reason ? said(entry) : "It is free.");
   return h("span.share", bar(Math.abs(value) / (most || 1)), h("span", figure(value)));
 }
 
@@ -24,9 +24,7 @@ export function rankingCard(live, focus) {
 
   function row({ entry, place }) {
     const { outline } = live;
-    const mainly = bearsMostOn(entry) ?? focus.hypothesis;
     const ties = [
-      mainly !== focus.hypothesis && `Bears most on: ${outline.label(mainly)}`,
       entry.needs?.length && `Needs first: ${some(entry.needs.map(outline.label))}`,
       entry.rules_out?.length && `Rules out: ${some(entry.rules_out.map(outline.label))}`,
       "marginal_score" in entry && `Gain beyond what is on order: ${figure(entry.marginal_score)}`,
@@ -39,12 +37,12 @@ export function rankingCard(live, focus) {
         h("span.label", outline.label(entry.test)),
         h(
           "div.worth",
-          scoreBar(outline, worth(entry), most, entry.reason ?? "It is free."),
+          scoreBar(worth(entry), most, entry),
           h("span.cost", `Cost ${amount(entry.full_cost ?? entry.cost)}`),
         ),
         ties.filter(Boolean).map((text) => h("small", text)),
       ),
-      outcomes(live, focus, entry.test, "ranking"),
+      outcomes(live, focus, entry, "ranking"),
     );
   }
 
@@ -69,7 +67,7 @@ export function rankingCard(live, focus) {
         : words(live.assessment.method).toLowerCase();
     fill(
       caption,
-      hint(`Bars show ${measure}. Each result shows what “${focus.claim}” would become.`),
+      hint(`Bars show ${measure}. Each result shows what it would make of ${whose(focus)}.`),
     );
   }
 

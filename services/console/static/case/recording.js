@@ -1,12 +1,13 @@
-// The dialogs that write results to a case. Each keeps one event id, so sending twice stores once.
+// The dialogs that write results to a case.
 
 import { caller, may } from "../lib/caller.js";
 import { h } from "../lib/dom.js";
-import { newEventId } from "../lib/events.js";
 import { facts } from "../lib/facts.js";
+import { localStamp } from "../lib/format.js";
 import { ask } from "../ui/dialogs.js";
 import { input, numberInput, select } from "../ui/forms.js";
 import { hint } from "../ui/layout.js";
+import { Act } from "./act.js";
 
 /** Whether choosing a result does anything: anyone may suppose one. */
 export const mayChoose = (live) => Boolean(live.supposed) || may("report");
@@ -15,82 +16,111 @@ export const mayChoose = (live) => Boolean(live.supposed) || may("report");
 export const subject = (live, node) =>
   h("p.subject", { tabindex: -1, autofocus: "" }, live.outline.label(node));
 
-const referenceTo = ({ event, sender }) =>
+export const referenceTo = ({ event, sender }) =>
   sender === caller.principal ? { event } : { event, sender };
 
-export function resultText(outline, { state, likelihood, inconclusive }) {
-  if (inconclusive) return "inconclusive";
-  if (state !== undefined) return outline.stateLabel(state);
-  return `likelihood ${Object.entries(likelihood)
-    .map(([name, weight]) => `${name} ${weight}`)
-    .join(" : ")}`;
+/** An act on a finding is void once that finding has been corrected or retracted. */
+const actOn = (live, finding) =>
+  new Act(live, (now) => !finding || now.findings.some((each) => each.version === finding.version));
+
+export function resultText(outline, { state, likelihood }) {
+  if (state) return outline.stateLabel(state);
+  if (!likelihood) return "inconclusive";
+  const weights = Object.entries(likelihood).map(
+    ([name, weight]) => `${outline.stateLabel(name)} ${weight}`,
+  );
+  return `likelihood ${weights.join(" : ")}`;
 }
 
-function likelihoodFields(live, node, given) {
+/** The fields that go with any result, as `finding` has them. */
+export const detailFields = (finding = {}) => [
+  !finding.source && input("Exhibit (optional)", "exhibit", { value: finding.exhibit }),
+  input("Note (optional)", "note", { value: finding.note }),
+  h(
+    "div.pair",
+    input("Performed by (optional)", "performed_by", { value: finding.performed_by }),
+    input("When (optional)", "occurred_at", {
+      type: "datetime-local",
+      value: finding.occurred_at && localStamp(finding.occurred_at),
+    }),
+  ),
+];
+
+/** The control has no seconds, so a time that was left alone is sent as it was. */
+export function readDetails({ exhibit, note, performed_by, occurred_at: typed }, finding) {
+  const isKept = finding?.occurred_at && typed === localStamp(finding.occurred_at);
+  const occurred_at = isKept ? finding.occurred_at : typed && new Date(typed).toISOString();
+  return { exhibit, note, performed_by, occurred_at };
+}
+
+/** With `replaces`, it keeps all of that finding that `result` and `details` do not give. */
+export function findingEvent(node, result, details, replaces) {
+  const { exhibit, note, performed_by, occurred_at } = details;
+  const { source, run, keep_open } = replaces ?? {};
+  const about = source
+    ? { source, indicator: node }
+    : { node, exhibit, run, keep_open: result.likelihood && keep_open };
+  const data = { ...about, ...result, note, supersedes: replaces && referenceTo(replaces) };
+  return { type: source ? "source.reported" : "finding.recorded", data, performed_by, occurred_at };
+}
+
+const resultOf = ({ state, likelihood }) =>
+  state ? { state } : likelihood ? { likelihood } : { inconclusive: true };
+
+function likelihoodFields({ outline }, node, given) {
   const field = (state, index) =>
-    numberInput(`If it is really ${state}`, `weight-${index}`, { value: given?.[state] });
+    numberInput(`If it is really ${outline.stateLabel(state)}`, `weight-${index}`, {
+      value: given?.[state],
+    });
   const why = hint(
     "How likely what was seen would be under each state, on any scale. This is not the chance of each state.",
   );
-  return h("div.stack", why, live.outline.states(node).map(field));
+  return h("div.stack", why, outline.states(node).map(field));
 }
 
 function readLikelihood(states, values) {
   const weights = states.map((state, index) => [state, values[`weight-${index}`]]);
   if (weights.some(([, weight]) => weight === undefined))
     throw new Error("Give a number for every state.");
-  return Object.fromEntries(weights);
+  return { likelihood: Object.fromEntries(weights) };
 }
 
 /** With a `state`, one click confirms it. Otherwise each state has a button. `replaces` is a finding. */
 export function recordResult(live, node, { state, replaces, asLikelihood } = {}) {
-  const { outline } = live;
-  const id = newEventId();
+  const [{ outline }, act] = [live, actOn(live, replaces)];
   const verb = replaces ? "Correct to" : "Record";
 
-  const send = (result) => async (values) => {
-    const { exhibit, note, performed_by } = values;
-    const supersedes = replaces && referenceTo(replaces);
-    const found = result(values);
-    const event = replaces?.source
-      ? {
-          type: "source.reported",
-          data: { source: replaces.source, indicator: node, ...found, note, supersedes },
-        }
-      : {
-          type: "finding.recorded",
-          data: { node, ...found, exhibit, note, run: replaces?.run, supersedes },
-        };
-    const said = `${replaces ? "Corrected" : "Recorded"}: ${outline.label(node)}, ${resultText(outline, found)}.`;
-    return live.send({ id, performed_by, ...event }, said);
+  const send = (read) => (values) => {
+    const result = read(values);
+    const said = `${replaces ? "Corrected" : "Recorded"}: ${outline.label(node)}, ${resultText(outline, result)}.`;
+    return act.send(findingEvent(node, result, readDetails(values, replaces), replaces), said);
   };
-
-  const states =
-    state === undefined ? outline.states(node).filter((each) => each !== replaces?.state) : [state];
-  const actions = states.map((each) => [
-    `${verb} “${outline.stateLabel(each)}”`,
-    send(() => ({ state: each })),
-  ]);
-  if (state === undefined && replaces?.state !== undefined)
-    actions.push(["Correct only the details", send(() => ({ state: replaces.state })), ""]);
-  const weighed = (values) => ({
-    likelihood: readLikelihood(outline.states(node), values),
-    keep_open: replaces?.keep_open,
-  });
-  const isWeighed = asLikelihood || (state === undefined && replaces?.likelihood);
-  if (isWeighed)
-    actions.splice(0, asLikelihood ? Infinity : 0, [`${verb} this likelihood`, send(weighed)]);
+  const to = (each) => [`${verb} “${outline.stateLabel(each)}”`, send(() => ({ state: each }))];
+  const isWeighed = asLikelihood || (!state && replaces?.likelihood);
+  const isOpen = !state && !asLikelihood;
+  const actions = [
+    isWeighed && [
+      `${verb} this likelihood`,
+      send((values) => readLikelihood(outline.states(node), values)),
+    ],
+    state && to(state),
+    ...(isOpen ? outline.states(node).filter((each) => each !== replaces?.state) : []).map(to),
+    isOpen &&
+      !replaces?.source &&
+      !replaces?.inconclusive && [`${verb} inconclusive`, send(() => ({ inconclusive: true })), ""],
+    isOpen &&
+      replaces &&
+      !isWeighed && ["Correct only the details", send(() => resultOf(replaces)), ""],
+  ];
 
   const fields = [
     subject(live, node),
     replaces &&
-      hint(`It now stands as ${resultText(outline, replaces)}. That stays in the audit trail.`),
+      hint(`It was recorded as ${resultText(outline, replaces)}. That stays in the audit trail.`),
     isWeighed && likelihoodFields(live, node, replaces?.likelihood),
-    !replaces?.source && input("Exhibit (optional)", "exhibit", { value: replaces?.exhibit }),
-    input("Note (optional)", "note", { value: replaces?.note }),
-    input("Performed by (optional)", "performed_by"),
+    detailFields(replaces),
   ];
-  ask(replaces ? "Correct a result" : "Record a result", fields, actions);
+  ask(replaces ? "Correct a result" : "Record a result", fields, actions.filter(Boolean));
 }
 
 /** A click on a result: supposed at once in what-if mode, and otherwise recorded once confirmed. */
@@ -101,23 +131,25 @@ export function chooseResult(live, node, state, replaces) {
 
 /** Records a finding again as it is, to say that it stands whatever became of the one before. */
 export function confirmResult(live, finding) {
-  const id = newEventId();
-  const { node, source, state, likelihood, exhibit, note, run, keep_open } = finding;
-  const shared = { state, note, supersedes: referenceTo(finding), restore: true };
-  const event = source
-    ? { type: "source.reported", data: { source, indicator: node, ...shared } }
-    : { type: "finding.recorded", data: { node, likelihood, exhibit, run, keep_open, ...shared } };
-  const send = () => live.send({ id, ...event }, `Confirmed: ${live.outline.label(node)}.`);
+  const act = actOn(live, finding);
+  const event = findingEvent(
+    finding.node,
+    { ...resultOf(finding), restore: true },
+    finding,
+    finding,
+  );
+  const send = () => act.send(event, `Confirmed: ${live.outline.label(finding.node)}.`);
   const effect = hint(`The result (${resultText(live.outline, finding)}) goes on counting.`);
-  ask("Confirm a result", [subject(live, node), effect], [["Confirm", send]]);
+  ask("Confirm a result", [subject(live, finding.node), effect], [["Confirm", send]]);
 }
 
 export function retract(live, finding) {
-  const id = newEventId();
-  async function send({ reason }) {
-    const event = { id, type: "finding.retracted", data: { ...referenceTo(finding), reason } };
-    return live.send(event, `Retracted: ${live.outline.label(finding.node)}.`);
-  }
+  const act = actOn(live, finding);
+  const send = ({ reason }) =>
+    act.send(
+      { type: "finding.retracted", data: { ...referenceTo(finding), reason } },
+      `Retracted: ${live.outline.label(finding.node)}.`,
+    );
   const effect = hint(
     `The result (${resultText(live.outline, finding)}) stops counting. It stays in the audit trail.`,
   );
@@ -134,7 +166,7 @@ const STATUS_WORDS = {
 };
 
 export function updateTest(live, test, suggested) {
-  const id = newEventId();
+  const act = new Act(live);
   const known = facts.TEST_STATUSES.includes(test.status);
   const options = facts.TEST_STATUSES.map((status) =>
     status in STATUS_WORDS ? [status, STATUS_WORDS[status]] : status,
@@ -145,7 +177,7 @@ export function updateTest(live, test, suggested) {
     );
     if (!changed.length) return "Nothing was changed.";
     const data = { test: test.id, ...Object.fromEntries(changed) };
-    return live.send({ id, type: "test.updated", data }, `Updated: ${live.outline.label(test.id)}.`);
+    return act.send({ type: "test.updated", data }, `Updated: ${live.outline.label(test.id)}.`);
   }
   const fields = [
     subject(live, test.id),

@@ -9,12 +9,21 @@ import { answer } from "../ui/answer.js";
 import { checkbox, form, valuesOf } from "../ui/forms.js";
 import { card, figures } from "../ui/layout.js";
 
+// Kept for as long as the browser tab, and for every case: a tick that is lost discloses a name.
+const KEPT = "withhold";
+
 export function reportTab(live, signal) {
   const { element, show } = answer(signal, "Writing the report…");
 
-  function addressOf(file) {
-    const withhold = facts.FREE_TEXT.filter((field) => valuesOf(choices)[field]);
-    return withQuery(`${live.address}/${file}`, { version: live.details.version, withhold });
+  const ticked = () => facts.FREE_TEXT.filter((field) => valuesOf(choices)[field]);
+  const addressOf = (file) =>
+    withQuery(`${live.address}/${file}`, { version: live.details.version, withhold: ticked() });
+
+  function onchange() {
+    sessionStorage.setItem(KEPT, ticked());
+    // Until the new report is ready, the old one would show, and print, what is now withheld.
+    for (const each of element.querySelectorAll("iframe, a")) each.remove();
+    update();
   }
 
   const download = (file, ending) => async () => {
@@ -40,11 +49,14 @@ export function reportTab(live, signal) {
     );
   }
 
+  const kept = sessionStorage.getItem(KEPT)?.split(",") ?? [];
   const withheld = h(
     "fieldset.inline",
-    { onchange: update },
+    { onchange },
     h("legend", "Withhold"),
-    facts.FREE_TEXT.map((field) => checkbox(words(field), field)),
+    facts.FREE_TEXT.map((field) =>
+      checkbox(words(field), field, { checked: kept.includes(field) }),
+    ),
   );
   const choices = form(withheld, [
     ["Download the report", download("report", "html")],

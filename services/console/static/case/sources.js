@@ -1,87 +1,38 @@
 // What sources have said of an indicator, and how reliable they are.
 
 import { may } from "../lib/caller.js";
-import { button, changeDetector, h } from "../lib/dom.js";
-import { newEventId } from "../lib/events.js";
+import { button, h } from "../lib/dom.js";
 import { percent } from "../lib/format.js";
+import { HOW, reliability } from "../models/reliability.js";
 import { ask } from "../ui/dialogs.js";
 import { input, select } from "../ui/forms.js";
 import { hint } from "../ui/layout.js";
+import { Act } from "./act.js";
 import { findingActions } from "./findings.js";
 import { subject } from "./recording.js";
 
-const HOW = "Like 80%, 0.8, 4 in 5 or “likely”.";
-
-/** The fields for a source's reliability on one indicator, and how to read them. */
-function reliability({ states, positive }, required) {
-  const field = (name, said, real) => input(`Says ${said} when it is ${real}`, name, { required });
-  if (states.length === 2 && positive !== null) {
-    const other = states.find((state) => state !== positive);
-    return {
-      fields: h(
-        "div.pair",
-        field("true_positive", positive, positive),
-        field("false_positive", positive, other),
-      ),
-      read: ({ true_positive, false_positive }) =>
-        (true_positive || false_positive) && { true_positive, false_positive },
-    };
-  }
-  const rowsOf = (values) =>
-    states.map((real, row) => [
-      real,
-      states.map((_, column) => values[`says-${row}-${column}`] ?? ""),
-    ]);
-  return {
-    fields: h(
-      "div.pair",
-      states.map((real, row) =>
-        states.map((said, column) => field(`says-${row}-${column}`, said, real)),
-      ),
-    ),
-    read: (values) =>
-      rowsOf(values).some(([, row]) => row.some(Boolean)) && {
-        says: Object.fromEntries(rowsOf(values)),
-      },
-  };
-}
-
 export function addReport(live, indicator) {
   const { outline } = live;
-  const [reportId, ratesDiffer] = [newEventId(), changeDetector()];
-  let ratesId;
+  const [report, rating] = [new Act(live), new Act(live)];
+  let rated;
   const known = [
     ...new Set([...outline.sources.keys(), ...live.reports.map((report) => report.source)]),
   ];
-  const rates = reliability(outline.nodes.get(indicator), false);
+  const rates = reliability(outline.nodes.get(indicator));
 
   async function send(values) {
     const source = known.find((id) => outline.sourceLabel(id) === values.source) ?? values.source;
     const given = rates.read(values);
     // The rates may have been stored by a try whose report was then refused.
-    if (ratesDiffer(source, JSON.stringify(given))) ratesId = newEventId();
-    if (given)
-      await live.send({
-        id: ratesId,
-        type: "source.updated",
-        data: { source, indicator, ...given },
-      });
-    try {
-      await live.send({
-        id: reportId,
-        type: "source.reported",
-        data: { source, indicator, state: values.state, note: values.note },
-      });
-    } catch (error) {
-      const isUnrated =
-        error.body?.errors?.[0]?.pointer === "#/data/source" && !given && values.source;
-      throw isUnrated
-        ? new Error(
-            `Nothing says how reliable “${values.source}” is on this indicator. Fill in its reliability.`,
-          )
-        : error;
-    }
-    return `Recorded what ${values.source} said.`;
+    const data = { source, indicator, ...given };
+    if (given && rated !== JSON.stringify(data))
+      await rating.send({ type: "source.updated", data });
+    rated = JSON.stringify(data);
+    const said = { source, indicator, state: values.state, note: values.note };
+    return report.send(
+      { type: "source.reported", data: said },
+      `Recorded what ${values.source} said.`,
+    );
   }
 
   const fields = [
@@ -114,11 +65,11 @@ export function addReport(live, indicator) {
 }
 
 function rateSource(live, { source, node }) {
-  const id = newEventId();
-  const rates = reliability(live.outline.nodes.get(node), true);
+  const act = new Act(live);
+  const rates = reliability(live.outline.nodes.get(node), { required: true });
   async function send(values) {
     const data = { source, indicator: node, ...rates.read(values), reason: values.reason };
-    return live.send({ id, type: "source.updated", data }, "The source's report is weighed again.");
+    return act.send({ type: "source.updated", data }, "The source's report is weighed again.");
   }
   const fields = [
     subject(live, node),

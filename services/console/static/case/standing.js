@@ -1,7 +1,8 @@
 // Where the case stands: the posteriors.
 
 import { fill, h } from "../lib/dom.js";
-import { chance, count, percent } from "../lib/format.js";
+import { chance, count, exactPercent } from "../lib/format.js";
+import { notesOf } from "../lib/messages.js";
 import { bar, figures, hint } from "../ui/layout.js";
 import { badge } from "../ui/notices.js";
 import { pager } from "../ui/pager.js";
@@ -38,7 +39,7 @@ function row(live, { node, state, label, probability, leads }) {
 }
 
 function remarks({ outline, assessment }, shown) {
-  const { posteriors, thresholds, notes, unmatched } = assessment;
+  const { posteriors, thresholds, unmatched } = assessment;
   const others = Object.keys(posteriors)
     .filter((node) => !shown.has(node))
     .slice(0, 20);
@@ -51,7 +52,7 @@ function remarks({ outline, assessment }, shown) {
     thresholds.map(({ node, state, probability, reached }) =>
       hint(
         badge(reached ? "Reached" : "Not reached", reached ? "good" : "plain"),
-        ` Threshold of ${percent(probability)} for “${outline.claim(node, state)}”`,
+        ` Threshold of ${exactPercent(probability)} for “${outline.claim(node, state)}”`,
       ),
     ),
     unmatched.length > 0 &&
@@ -59,7 +60,7 @@ function remarks({ outline, assessment }, shown) {
         badge("Unmatched", "warning"),
         ` ${count(unmatched.length, "event")} withdrawn but not yet received.`,
       ),
-    notes.map((note) => hint(outline.relabel(note))),
+    notesOf(assessment).map((note) => hint(note)),
   ];
 }
 

@@ -2,7 +2,7 @@
 
 import { fill, h } from "../lib/dom.js";
 import { chance } from "../lib/format.js";
-import { SERIES, chart, probabilityAxis, shorten } from "../ui/charts.js";
+import { SERIES, chart, probabilityAxis, shorten, wrappedLabel } from "../ui/charts.js";
 import { figures, fold, hint, table } from "../ui/layout.js";
 import { empty, loading } from "../ui/notices.js";
 import { Focus } from "./focus.js";
@@ -23,7 +23,7 @@ const SIDES = [
   },
 ];
 
-function swings(outline, { outcomes, state }) {
+function swings(outline, outcomes, state) {
   const posteriorIf = (test, side) =>
     outcomes.get(test)[outline.nodes.get(test)[side] ?? ""]?.posterior;
   const width = (row) => Math.abs(row.positive[state] - row.negative[state]);
@@ -61,14 +61,14 @@ function configuration(rows, state, now) {
   ];
   return {
     type: "bar",
-    data: { labels: rows.map((row) => shorten(row.label, 44)), datasets: SIDES.map(dataset) },
+    data: { labels: rows.map((row) => row.label), datasets: SIDES.map(dataset) },
     options: {
       indexAxis: "y",
       grouped: overlap,
       interaction: { mode: "index", axis: "y", intersect: false },
       scales: {
         x: probabilityAxis(...range),
-        y: { grid: { display: false }, ticks: { autoSkip: false } },
+        y: { grid: { display: false }, ticks: { autoSkip: false, callback: wrappedLabel } },
       },
       plugins: { legend: { position: "bottom", onClick: null }, tooltip: { callbacks } },
     },
@@ -77,14 +77,16 @@ function configuration(rows, state, now) {
 
 export function tornadoCard(live, signal) {
   const barChart = chart(signal, "The tornado chart. The table below has the same figures.");
-  const focus = new Focus(live, signal, update);
+  const focus = new Focus(live, signal, update, { needsOne: true });
   const [body, rowsTable] = [h("div.stack"), h("div")];
   const asTable = fold("As a table", () => rowsTable);
 
   function update() {
     focus.update();
-    if (!focus.outcomes) return fill(body, loading());
-    const [{ state, posterior }, rows] = [focus, swings(live.outline, focus)];
+    const [node, state] = focus.claim;
+    const [outcomes, posterior] = [focus.outcomesOn(node), live.assessment.posteriors[node]];
+    if (!outcomes) return fill(body, loading());
+    const rows = swings(live.outline, outcomes, state);
     if (!rows.length)
       return fill(
         body,
@@ -102,12 +104,15 @@ export function tornadoCard(live, signal) {
     fill(
       body,
       hint(
-        `“${focus.claim}” is now at ${chance(posterior, state)}. These results would move it furthest.`,
+        `“${focus.label}” is now at ${chance(posterior, state)}. These results would move it furthest.`,
       ),
       barChart.element,
       asTable,
     );
-    barChart.draw(80 + 28 * rows.length, configuration(rows, state, posterior[state]));
+    barChart.draw(
+      80 + (innerWidth < 600 ? 48 : 34) * rows.length,
+      configuration(rows, state, posterior[state]),
+    );
   }
 
   return { element: figures("Tornado chart", focus.element, body), update };

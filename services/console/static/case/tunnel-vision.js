@@ -2,7 +2,8 @@
 
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { figure, percent } from "../lib/format.js";
+import { figure, percent, points } from "../lib/format.js";
+import { said } from "../lib/messages.js";
 import { answer } from "../ui/answer.js";
 import { bar, figures, hint, table } from "../ui/layout.js";
 import { badge } from "../ui/notices.js";
@@ -20,17 +21,16 @@ const KINDS = {
 
 function drawAudit(outline, { favoured, tied, remarks, impacts }) {
   const claim = ({ hypothesis, state }) => outline.claim(hypothesis, state);
-  const remark = ({ kind, text, shares = {} }) => {
+  const remark = (found) => {
+    const { kind, shares = {} } = found;
     const share = ([id, part]) =>
       h("span.share", bar(part), h("span", `${percent(Math.min(part, 1))} ${outline.label(id)}`));
-    const largest = Object.entries(shares)
-      .sort(([, one], [, other]) => other - one)
-      .slice(0, 6);
-    return h(
-      "li",
-      h("span", badge(...(KINDS[kind] ?? [kind]))),
-      h("div", outline.relabel(text), largest.map(share)),
-    );
+    const all = Object.entries(shares).sort(([, one], [, other]) => one - other);
+    const effort = all.length > 0 && [
+      h("small", "Least tested first."),
+      paged(all, { what: "hypotheses", size: 20, draw: (page) => page.map(share) }),
+    ];
+    return h("li", h("span", badge(...(KINDS[kind] ?? [kind]))), h("div", said(found), effort));
   };
   const columns = [
     ["Indicator", (each) => outline.label(each.indicator)],
@@ -43,7 +43,7 @@ function drawAudit(outline, { favoured, tied, remarks, impacts }) {
     ],
     [
       "Greatest shift",
-      (each) => `${each.exact ? "" : "up to "}${figure(each.shift * 100)} points`,
+      (each) => `${each.exact ? "" : "up to "}${points(each.shift).replace("+", "")} points`,
       "number",
     ],
   ];

@@ -2,7 +2,8 @@
 
 import { post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { amount, figure, times } from "../lib/format.js";
+import { amount, figure, points, times } from "../lib/format.js";
+import { said } from "../lib/messages.js";
 import { answer } from "../ui/answer.js";
 import { filters, select } from "../ui/forms.js";
 import { bar, figures, hint, table, terms } from "../ui/layout.js";
@@ -16,7 +17,7 @@ const MOST_NAMED = 4;
 const SIDES = { state: "this state", others: "the others" };
 
 /** A proposition is a state, or a list of them. */
-function inWords(outline, proposition) {
+export function inWords(outline, proposition) {
   const states = [proposition].flat();
   const shown = states.length > MOST_NAMED ? states.slice(0, MOST_NAMED - 1) : states;
   const more = states.length - shown.length;
@@ -41,7 +42,9 @@ function stateFigure({ log10, times: size }) {
 function stateVerdict({ verbal, favours, excluded }) {
   if (verbal) return `${verbal} for ${SIDES[favours] ?? "either"}`;
   if (excluded.includes("state")) return "ruled out";
-  return excluded.length ? "the others are ruled out" : "one side was impossible before any finding";
+  return excluded.length
+    ? "the others are ruled out"
+    : "one side was impossible before any finding";
 }
 
 function ratiosTable(outline, { hypothesis, ratios }) {
@@ -77,16 +80,13 @@ function weightsTable(outline, { weights, likelihood_ratio: ratio }) {
   ];
   const swing = ({ log10_ratio_change: change }) =>
     h("span.swing", bar(Math.abs(change) / most / 2, 0.5 + Math.min(change, 0) / most / 2));
-  const points = ({ posterior_change: changes }) => {
-    const change = [propositions[0]].flat().reduce((sum, state) => sum + changes[state], 0);
-    if (Math.abs(change) < 1e-15) return "none";
-    return `${change > 0 ? "+" : ""}${figure(change * 100)} points`;
-  };
+  const effect = ({ posterior_change: changes }) =>
+    `${points([propositions[0]].flat().reduce((sum, state) => sum + changes[state], 0))} points`;
   const columns = [
     ["Finding", finding],
-    [h("span.spread", h("span", `◀ ${second}`), h("span", `${first} ▶`)), swing, "third"],
+    [h("span.spread", h("span", `◀ ${second}`), h("span", `${first} ▶`)), swing, "third minor"],
     ["Weight", (each) => weightText(each, ratio, [first, second])],
-    [`Effect on “${first}”`, points, "number"],
+    [`Effect on “${first}”`, effect, "number"],
   ];
   return paged(weights, {
     what: "findings",
@@ -101,7 +101,7 @@ function explanation(outline, found) {
     return figures(
       "Each finding's weight",
       empty(
-        "No finding bears on this hypothesis yet",
+        `No finding bears on “${outline.label(found.hypothesis)}” yet`,
         "Record a result, or suppose one in what-if mode.",
       ),
     );
@@ -111,8 +111,9 @@ function explanation(outline, found) {
   return [
     figures(
       "The findings together",
-      h("p.subject", outline.relabel(ratio.text)),
+      h("p.subject", said(ratio)),
       terms([
+        ["Hypothesis", outline.label(found.hypothesis)],
         ["First proposition", inWords(outline, ratio.propositions[0])],
         ["Second proposition", inWords(outline, ratio.propositions[1])],
       ]),
@@ -150,6 +151,8 @@ export function weightsTab(live, signal) {
   let hypothesis;
 
   function update() {
+    // Until the user chooses one, it is the case's, which anyone may change meanwhile.
+    chooser.elements.hypothesis.value = hypothesis ?? live.details.hypothesis;
     const body = { ...live.question, hypothesis, entries: 0 };
     show(
       JSON.stringify(body),
@@ -158,9 +161,7 @@ export function weightsTab(live, signal) {
     );
   }
 
-  const choice = select("Hypothesis", "hypothesis", outline.options(outline.hypotheses), {
-    value: live.details.hypothesis,
-  });
+  const choice = select("Hypothesis", "hypothesis", outline.options(outline.hypotheses));
   const chooser = filters("Weights", choice, (values) => {
     hypothesis = values.hypothesis;
     update();

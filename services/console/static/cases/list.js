@@ -6,7 +6,7 @@ import { button, h } from "../lib/dom.js";
 import { facts } from "../lib/facts.js";
 import { chance, some, time, words } from "../lib/format.js";
 import { path, rememberQuery } from "../lib/urls.js";
-import { usableModels } from "../models/usable.js";
+import { modelFilter } from "../models/usable.js";
 import { filters, input, select, valuesOf } from "../ui/forms.js";
 import { bar, link, pageHeading, table } from "../ui/layout.js";
 import { listing } from "../ui/listing.js";
@@ -49,8 +49,9 @@ function leadingHypothesis({ standing: { status, leading, conflict } }) {
   return [`${label}: `, h("strong", state_label), share];
 }
 
-function nextStep({ standing: { advice } }) {
+function nextStep({ standing: { status, advice } }) {
   if (!advice) return h("span.muted", "Not known yet");
+  if (status === "ok" && advice.action === "resolve") return badge("Needs attention", "danger");
   return advice.test ? advice.label : h("strong", ACTIONS[advice.action] ?? words(advice.action));
 }
 
@@ -63,22 +64,12 @@ const COLUMNS = [
 ];
 
 export default async function casesPage({ query, signal }) {
-  const models = await usableModels(signal);
+  const models = await modelFilter(signal, query.model);
   const choice = (label, name, options) =>
     select(label, name, [["", "Any"], ...options], { value: query[name] });
-  const asOf = h("span.hint");
-  const refresh = () => signal.aborted || document.hidden || list.reload();
-  let timer;
-  document.addEventListener("visibilitychange", refresh, { signal });
   const list = listing(signal, {
     what: "cases",
-    draw(items) {
-      asOf.textContent = `As of ${time(Date.now())}`;
-      clearTimeout(timer);
-      if (items.some(({ standing }) => standing.status === "pending"))
-        timer = setTimeout(refresh, 3000);
-      return table("Cases", COLUMNS, items);
-    },
+    draw: (items) => table("Cases", COLUMNS, items),
     none: () =>
       Object.values(valuesOf(search)).some(Boolean)
         ? empty("No cases match", "Change the search or the filters.")
@@ -100,11 +91,7 @@ export default async function casesPage({ query, signal }) {
         value: query.q,
       }),
       choice("Status", "status", facts.CASE_STATUSES),
-      choice(
-        "Model",
-        "model",
-        models.map(({ name }) => [name, name]),
-      ),
+      models,
       choice("Assessment", "assessment", ASSESSMENTS),
       choice("Advice", "advice", Object.entries(ACTIONS)),
     ],
@@ -114,13 +101,9 @@ export default async function casesPage({ query, signal }) {
     },
   );
   load(valuesOf(search));
-  const open =
-    may("manage_cases") && button("New case", () => openCase(models), { class: "primary" });
+  const open = may("manage_cases") && button("New case", () => openCase(), { class: "primary" });
   return {
     title: "Cases",
-    element: [
-      pageHeading("Cases", null, asOf, button("Refresh", list.reload), open),
-      h("section.card", search, list.element),
-    ],
+    element: [pageHeading("Cases", null, open), h("section.card", search, list.element)],
   };
 }

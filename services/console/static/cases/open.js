@@ -1,27 +1,29 @@
 // Opening a case from a model.
 
-import { post } from "../lib/api.js";
+import { get, post } from "../lib/api.js";
+import { caller } from "../lib/caller.js";
 import { fill, h } from "../lib/dom.js";
+import { time } from "../lib/format.js";
 import { loadOutline } from "../lib/outline.js";
 import { path } from "../lib/urls.js";
+import { usableModels } from "../models/usable.js";
 import { ask, tell } from "../ui/dialogs.js";
-import { input, select, slugInput } from "../ui/forms.js";
+import { checkbox, input, select, slugInput } from "../ui/forms.js";
 import { link } from "../ui/layout.js";
 import { problem } from "../ui/notices.js";
 
-export function openCase(models) {
-  if (!models.length) {
-    return tell(
-      "New case",
-      h(
-        "p",
-        "A case needs a model, and there is none yet. A modeller can add one under ",
-        link("#/models", "Models"),
-        ".",
-      ),
-    );
-  }
-  const hypothesis = h("div");
+/** The service takes a repeated request as done, but the user must not take the old case for new. */
+async function refuseTaken(id, wasLost) {
+  const [{ by, recorded_at: when }] = (await get(path`/v1/cases/${id}/trail?limit=1`)).items;
+  const error = new Error(`There is already a case “${id}”, opened by ${by} on ${time(when)}.`);
+  error.title = wasLost ? "Your first try may have opened it" : "That id is taken";
+  error.advice = ["Choose another id, or ", link(path`#/cases/${id}`, "go to that case"), "."];
+  throw error;
+}
+
+function dialog(models) {
+  const [hypothesis, lost] = [h("div"), new Set()];
+  let revision;
   const model = select(
     "Model",
     "model",
@@ -31,7 +33,7 @@ export function openCase(models) {
 
   async function offerHypotheses() {
     const control = model.querySelector("select");
-    const { name, revision } = models[control.selectedIndex];
+    const { name } = ({ revision } = models[control.selectedIndex]);
     fill(hypothesis);
     try {
       const outline = await loadOutline(name, revision);
@@ -52,9 +54,23 @@ export function openCase(models) {
     }
   }
 
-  async function open(values) {
-    await post("/v1/cases", values);
-    location.hash = path`#/cases/${values.id}`;
+  async function open({ isRestricted, ...values }) {
+    const { id } = values;
+    const body = {
+      ...values,
+      revision,
+      restricted_to: isRestricted ? [caller.principal] : undefined,
+    };
+    const opened = await post("/v1/cases", body, { once: true }).catch(async (error) => {
+      if (error.isPassing) lost.add(id);
+      if (error.code === "case-id-taken")
+        await refuseTaken(id, lost.has(id)).catch((found) => {
+          if (!found.body) throw found; // Otherwise it is restricted, and no more can be said.
+        });
+      throw error;
+    });
+    if (opened.repeated) await refuseTaken(id, lost.has(id));
+    location.hash = path`#/cases/${id}`;
   }
 
   offerHypotheses();
@@ -67,6 +83,28 @@ export function openCase(models) {
     }),
     model,
     hypothesis,
+    checkbox("Only I may see it, until I add others", "isRestricted"),
   ];
   ask("New case", fields, [["Open the case", open]]);
+}
+
+/** With no `model`, the user chooses among those that there are now. */
+export async function openCase(model) {
+  try {
+    const models = model ? [model] : await usableModels();
+    if (document.querySelector("dialog[open]")) return; // A double click.
+    if (models.length) return dialog(models);
+    const where = link("#/models", "Models");
+    tell(
+      "New case",
+      h(
+        "p",
+        "A case needs a model, and there is none yet. A modeller can add one under ",
+        where,
+        ".",
+      ),
+    );
+  } catch (error) {
+    tell("New case", problem(error, "The models could not be listed"));
+  }
 }

@@ -5,10 +5,18 @@ const LONGEST_PAUSE = 15;
 
 export const connection = { csrfToken: null, onSignedOut: () => {}, renewToken: async () => false };
 
+/**
+ * Whoever catches one may add what the user should see: the `place` at fault, `advice`, `more`
+ * (elements), the `labels` to use, and `isFinal` if trying again from the same form is no use.
+ */
 export class Problem extends Error {
   constructor(status, body = {}, retryAfter = 0) {
     super(body.detail ?? `The service answered with status ${status}.`);
     Object.assign(this, { status, body, retryAfter });
+  }
+
+  get code() {
+    return this.body.messages?.[0].code;
   }
 
   /** Whether the same call may work later. */
@@ -56,7 +64,7 @@ async function attempt(method, address, { body, headers, timeout = 120 }) {
   if (response.status === 401 && !headers?.Authorization) {
     connection.onSignedOut();
     throw new Problem(401, {
-      detail: "Your sign-in had ended. Once you are signed in, try again.",
+      detail: "Your sign-in had ended, so this was not sent. Try again.",
     });
   }
   throw new Problem(response.status, content, retryAfter(response));
@@ -71,6 +79,8 @@ async function persist(method, address, options) {
     } catch (error) {
       if (error.status === 403 && method !== "GET" && (await connection.renewToken())) continue;
       const mayRepeat = once ? error.status === 429 : error.isPassing;
+      if (once && !mayRepeat && error.isPassing)
+        error.advice = "It may have been done all the same, so look before you try again.";
       if (!mayRepeat || tried >= tries || error.retryAfter > LONGEST_PAUSE) throw error;
       await pause(error.retryAfter || tried / 2, signal);
     }

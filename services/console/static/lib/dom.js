@@ -49,6 +49,7 @@ export function refocus(element, within, fallback = within) {
     : key && within.querySelector(`[data-key="${CSS.escape(key)}"]`);
   if (!heir) fallback.tabIndex = -1;
   (heir || fallback).focus({ preventScroll: true });
+  if (heir?.type === "text") heir.setSelectionRange(element.selectionStart, element.selectionEnd);
 }
 
 /** Replace the children. A live update must not cost a keyboard user their place. */

@@ -14,8 +14,8 @@ export async function sendEvent(caseId, event) {
     return await post(path`/v1/cases/${caseId}/events`, event);
   } catch (error) {
     if (error.isPassing) {
-      error.message +=
-        " This may or may not have been stored. Send it again from here: it cannot be stored twice.";
+      error.advice =
+        "This may or may not have been stored. Send it again from here: it cannot be stored twice.";
     }
     throw error;
   }

@@ -1,12 +1,24 @@
 // Numbers and times as people should read them.
 
-/** Never 0% or 100% for anything but exactly that. */
+/** Never 0% or 100% for anything but exactly that. The service's `wording.py` gives the same. */
 export function percent(probability) {
   if (probability === 0 || probability === 1) return `${probability * 100}%`;
   if (probability < 1e-6) return "<0.0001%";
   if (probability < 0.001) return `${Number((probability * 100).toPrecision(2))}%`;
   const texts = [1, 2, 3, 4].map((places) => (probability * 100).toFixed(places));
   return `${texts.find((text) => !text.startsWith("100")) ?? ">99.9999"}%`;
+}
+
+/** For one that somebody chose, such as a threshold. */
+export const exactPercent = (probability) =>
+  probability.toLocaleString("en", { style: "percent", maximumSignificantDigits: 17 });
+
+/** A change in a probability, in percentage points. */
+export function points(change) {
+  if (Math.abs(change) < 1e-12) return "0";
+  const size = Math.abs(change) * 100;
+  const small = size.toLocaleString("en", { maximumSignificantDigits: 2 });
+  return (change < 0 ? "-" : "+") + (size >= 0.01 ? size.toFixed(2) : small);
 }
 
 /** A float rounds to 1 long before its rivals reach 0; only they can tell if it is certain. */
@@ -52,13 +64,8 @@ export function some(texts, most = 5) {
   return texts.slice(0, most).join("; ") + (more > 0 ? ` and ${amount(more)} more` : "");
 }
 
-/** Any value of a model or an event, on one line. */
-export function plain(value) {
-  if (value === null) return "none";
-  if (Array.isArray(value))
-    return value.map((each) => (Array.isArray(each) ? `(${plain(each)})` : plain(each))).join("; ");
-  if (typeof value !== "object") return String(value);
-  return Object.entries(value)
-    .map(([name, each]) => `${name}: ${plain(each)}`)
-    .join(", ");
+/** A time as a `datetime-local` control holds it. */
+export function localStamp(stamp) {
+  const moment = new Date(stamp);
+  return new Date(moment - moment.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }

@@ -1,6 +1,6 @@
 // A model's names: labels for ids, states and sources.
 
-import { get } from "./api.js";
+import { everyItem, get } from "./api.js";
 import { path } from "./urls.js";
 
 export const revisionAddress = (model, revision) => path`/v1/models/${model}/revisions/${revision}`;
@@ -37,18 +37,29 @@ export class Outline {
       .map((node) => node.id);
   }
 
-  options = (ids) => ids.map((id) => [id, this.label(id)]);
-
-  /** The service's sentences name nodes as 'ID', or as ID=state. */
-  relabel(text) {
-    return text.replace(
-      /(?<!\w)'([^']+)'|"([^"]+)"|([^\s='"(]+)=([^\s,;:)]*[^\s,;:).])/g,
-      (found, single, double, id, state) => {
-        if (id) return this.nodes.has(id) ? `“${this.claim(id, state)}”` : found;
-        return `“${this.label(single ?? double)}”`;
-      },
-    );
+  /** For a `select`. Only those that share a label show their ids. */
+  options(ids) {
+    const sharing = Map.groupBy(ids, this.label);
+    const text = (id) =>
+      this.label(id) + (sharing.get(this.label(id)).length > 1 ? ` (${id})` : "");
+    return ids.map((id) => [id, text(id)]);
   }
+}
+
+/** Names from the first of several outlines that has them, for what spans revisions. */
+export function labelsAcross(...outlines) {
+  const known = outlines.filter(Boolean).toReversed();
+  return new Outline({
+    nodes: known.flatMap((each) => [...each.nodes.values()]),
+    sources: Object.fromEntries(known.flatMap((each) => [...each.sources])),
+    hypotheses: known.flatMap((each) => each.hypotheses),
+  });
+}
+
+/** The newest revision after the one given, if there is one. */
+export async function newerRevision(model, revision, options) {
+  const address = path`/v1/models/${model}/revisions?after=${revision}&limit=1000`;
+  return (await everyItem(address, options)).at(-1);
 }
 
 const loaded = new Map();

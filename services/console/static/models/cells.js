@@ -4,16 +4,15 @@ import { h } from "../lib/dom.js";
 
 const isWhole = (value) => value === undefined || typeof value !== "object";
 
-function textsOf(value, states) {
-  if (isWhole(value)) return states.map(() => "");
-  const byName = (state) =>
-    value[
-      Object.keys(value).find((key) => key === state) ??
-        Object.keys(value).find((key) => key.toLowerCase() === state.toLowerCase())
-    ];
-  return states.map((state, index) =>
-    String((Array.isArray(value) ? value[index] : byName(state)) ?? ""),
-  );
+/** States match in any letter case. */
+export function byState(values, state) {
+  const alike = () => Object.keys(values).find((key) => key.toLowerCase() === state.toLowerCase());
+  return Object.hasOwn(values, state) ? values[state] : values[alike()];
+}
+
+export function textsOf(value, states) {
+  const at = (state, index) => (Array.isArray(value) ? value[index] : byState(value, state));
+  return states.map((state, index) => (isWhole(value) ? "" : String(at(state, index) ?? "")));
 }
 
 /**
@@ -26,7 +25,8 @@ export function probabilityInputs(
   { value, stored, name, key, placeholder, readOnly, write },
 ) {
   const states = draft.states(node);
-  const isSingle = draft.statedState(node) !== null && isWhole(value);
+  // A module has no outline to say which state it is, but may still give just one number.
+  const isSingle = isWhole(value) && (draft.statedState(node) !== null || value !== undefined);
   const read = (given) =>
     isSingle ? [isWhole(given) ? String(given ?? "") : null] : textsOf(given, states);
   const storedTexts = read(stored);

@@ -3,6 +3,7 @@
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { amount, figure } from "../lib/format.js";
+import { notesOf } from "../lib/messages.js";
 import { revisionAddress } from "../lib/outline.js";
 import { withQuery } from "../lib/urls.js";
 import { answer } from "../ui/answer.js";
@@ -69,12 +70,10 @@ function results(model, outline, found) {
       "They may still tell together with others.",
       found.only_with_others.map(outline.label),
     ),
-    remark(
-      "info",
-      "Notes",
-      null,
-      model.notes.map((note) => outline.relabel(note)),
-    ),
+    remark("info", "Notes", null, [
+      ...model.notes.filter((note) => !found.notes.includes(note)),
+      ...notesOf(found, outline),
+    ]),
   ];
 }
 

@@ -1,9 +1,9 @@
-// A framework as it is being edited, and the patch that would store it.
+// A model as it is being edited, and the patch that would store it.
 
-const BOOLEAN = ["true", "false"];
-const SECTIONS = ["hypotheses", "indicators"];
+export const BOOLEAN = ["true", "false"];
+const SECTIONS = ["hypotheses", "exclusions", "indicators", "sources", "tests", "nodes"];
 
-export const idFrom = (label) =>
+export const slugOf = (label) =>
   label
     .normalize("NFKD")
     .toLowerCase()
@@ -12,42 +12,42 @@ export const idFrom = (label) =>
     .slice(0, 40)
     .replace(/^-|-$/g, "");
 
+/**
+ * Findings follow ids from one revision to the next, and edits are merged by them. So each has a
+ * random part: labels may begin alike, and nobody can see what a colleague is adding.
+ */
+export function newId(label) {
+  const [random] = crypto.getRandomValues(new Uint32Array(1));
+  return [slugOf(label), random.toString(36).padStart(7, "0")].filter(Boolean).join("-");
+}
+
 /** An id can be any text, "constructor" included. */
-const own = (object, key) => (object && Object.hasOwn(object, key) ? object[key] : undefined);
-const byId = (entries = []) => new Map(entries.map(({ id, ...entry }) => [id, entry]));
-const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
-
-/** A copy with one member set, or removed if it is undefined. */
-function withMember(object, key, value) {
-  const members = Object.entries({ ...object, [key]: value }).filter(
-    ([, each]) => each !== undefined,
-  );
-  return Object.fromEntries(members);
-}
-
+export const own = (object, key) =>
+  object && Object.hasOwn(object, key) ? object[key] : undefined;
+export const isSame = (one, other) =>
+  one === other || JSON.stringify(one) === JSON.stringify(other);
+const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 const orNothing = (object) => (Object.keys(object).length ? object : undefined);
+const defined = (pairs) => Object.fromEntries(pairs.filter(([, value]) => value !== undefined));
+const sectionsOf = (get) => Object.fromEntries(SECTIONS.map((section) => [section, get(section)]));
 
-/** A JSON Merge Patch between two Maps or objects. `within` patches a member that both have. */
-function patchOf(before, after, within = (_, __, now) => now) {
-  const [was, now] = [before, after].map((each) =>
-    each instanceof Map ? each : new Map(Object.entries(each)),
-  );
-  const change = (key) =>
-    !now.has(key) ? null : was.has(key) ? within(key, was.get(key), now.get(key)) : now.get(key);
-  const keys = [...new Set([...was.keys(), ...now.keys()])].filter(
-    (key) => was.get(key) !== now.get(key) && !isSame(was.get(key), now.get(key)),
-  );
+/** A copy with some members set, or removed if they are undefined. */
+const withMembers = (object, members) => defined(Object.entries({ ...object, ...members }));
+
+/** The service's JSON Merge Patch, in which numbers that must sum to 1 change together. */
+function patchOf(before, after, path) {
+  if (isSame(before, after)) return undefined;
+  if (after === undefined) return null;
+  const isRow =
+    path.length > 2 &&
+    (/^(prior|says)$/.test(path.at(-1)) || (path.length === 5 && path[2] === "links"));
+  const isTable = path.length === 3 && path[2] === "table";
+  if (!isTable && (isRow || !isObject(before) || !isObject(after))) return after;
+  const keys = Object.keys({ ...before, ...after });
   return orNothing(
-    Object.fromEntries(
-      keys.map((key) => [key, change(key)]).filter(([, patch]) => patch !== undefined),
-    ),
+    defined(keys.map((key) => [key, patchOf(own(before, key), own(after, key), [...path, key])])),
   );
 }
-
-// Only links are patched in parts: numbers that must sum to 1 change together.
-const linksPatch = (before, after) => patchOf(before, after, (_, was, now) => patchOf(was, now));
-const entryPatch = (_, before, after) =>
-  patchOf(before, after, (field, was, now) => (field === "links" ? linksPatch(was, now) : now));
 
 /** A link's keys may have any letter case. */
 function rowKey(link, state) {
@@ -62,33 +62,66 @@ function cellOf(indicator, hypothesis, state) {
   return own(link, rowKey(link, state));
 }
 
+/** Each section is a Map by id. Entries are replaced, never changed, so a copy need not be deep. */
 export class Draft {
-  constructor({ name, revision, document }, outline) {
-    Object.assign(this, {
-      name,
-      revision,
-      document,
-      outline,
-      exclusions: byId(document.exclusions),
-    });
-    this.base = Object.fromEntries(SECTIONS.map((section) => [section, byId(document[section])]));
+  constructor(model, outline) {
+    this.startFrom(model, outline);
+  }
+
+  startFrom({ name, revision, document }, outline) {
+    const byId = (section) => new Map(document[section]?.map(({ id, ...entry }) => [id, entry]));
+    Object.assign(this, { name, revision, document, outline, base: sectionsOf(byId) });
     for (const section of SECTIONS) this[section] = new Map(this.base[section]);
   }
 
-  #entry = (id) => this.hypotheses.get(id) ?? this.indicators.get(id) ?? this.exclusions.get(id);
-  label = (id) => (this.#entry(id) ? this.#entry(id).label || id : (this.outline?.label(id) ?? id));
+  snapshot = () => sectionsOf((section) => new Map(this[section]));
 
-  states(id) {
-    const group = this.exclusions.get(id);
-    if (group) return [...group.hypotheses, ...(group.exhaustive ? [] : ["none"])];
-    return this.#entry(id)?.states ?? this.outline?.nodes.get(id)?.states ?? BOOLEAN;
+  /**
+   * Go on from the revision that `sent` became, with whatever was typed meanwhile. If a colleague's
+   * changes were merged into those same entries, the draft stays on its base, to be merged again.
+   */
+  continueFrom(sent, model, outline) {
+    const typed = SECTIONS.flatMap((section) =>
+      [...new Set([...sent[section].keys(), ...this[section].keys()])]
+        .filter((id) => !isSame(sent[section].get(id), this[section].get(id)))
+        .map((id) => [section, id, this[section].get(id)]),
+    );
+    const stored = new Draft(model, outline);
+    const differs = ([section, id]) =>
+      patchOf(sent[section].get(id), stored[section].get(id), [section, id]) !== undefined;
+    if (model.revision > this.revision + 1 && typed.some(differs)) return;
+    this.startFrom(model, outline);
+    for (const [section, id, entry] of typed) {
+      if (entry) this[section].set(id, entry);
+      else this[section].delete(id);
+    }
   }
 
-  /** Of two states, the one whose probability a single number gives. */
+  #entry = (id, within = this) =>
+    within.hypotheses.get(id) ??
+    within.indicators.get(id) ??
+    within.exclusions.get(id) ??
+    within.nodes.get(id);
+
+  label = (id) => {
+    const entry = this.#entry(id) ?? this.#entry(id, this.base);
+    return entry ? entry.label || id : (this.outline?.label(id) ?? id);
+  };
+  stateLabel = (state) => (this.hypotheses.has(state) ? this.label(state) : state);
+  sourceLabel = (id) => this.sources.get(id)?.label || id;
+  claim = (id, state) => `${this.label(id)}: ${this.stateLabel(state)}`;
+
+  states(id) {
+    const [group, entry] = [this.exclusions.get(id), this.#entry(id)];
+    if (group) return [...group.hypotheses, ...(group.exhaustive ? [] : ["none"])];
+    return (entry ?? this.outline?.nodes.get(id))?.states ?? BOOLEAN;
+  }
+
+  /** Of two states, the one whose probability a single number gives. Only the service can say. */
   statedState(id) {
-    const states = this.states(id);
-    if (states.length !== 2) return null;
-    return this.outline?.nodes.get(id)?.positive ?? states[0];
+    const [states, stored] = [this.states(id), this.outline?.nodes.get(id)];
+    if (states.length === 2 && isSame(states, stored?.states)) return stored.positive ?? states[0];
+    return isSame(states, BOOLEAN) ? "true" : null;
   }
 
   /** The hypotheses, the exclusions, and whatever else an indicator links to. */
@@ -98,6 +131,8 @@ export class Draft {
       for (const id of Object.keys(links)) found.add(id);
     return [...found];
   }
+
+  groupOf = (id) => [...this.exclusions].find(([, group]) => group.hypotheses.includes(id))?.[0];
 
   jointOver = (indicator, hypothesis) =>
     this.document.joints?.find(
@@ -109,62 +144,95 @@ export class Draft {
   storedCell = (indicator, hypothesis, state) =>
     cellOf(this.base.indicators.get(indicator), hypothesis, state);
 
-  setCell(indicator, hypothesis, state, value) {
-    const link = own(this.indicators.get(indicator).links, hypothesis);
-    this.#setLink(indicator, hypothesis, orNothing(withMember(link, rowKey(link, state), value)));
+  set(section, id, fields) {
+    this[section].set(id, withMembers(this[section].get(id), fields));
   }
 
-  #setLink(indicator, hypothesis, link) {
-    const links = withMember(this.indicators.get(indicator).links, hypothesis, link);
-    // Null for all the links would also remove any that someone else has added meanwhile.
-    this.set("indicators", indicator, {
-      links: this.base.indicators.get(indicator)?.links ? links : orNothing(links),
+  /** Set or remove one member of an entry's links, or of a source's rates by indicator. */
+  setPart(section, id, field, key, value) {
+    const parts = withMembers(this[section].get(id)[field], { [key]: value });
+    // Null for all of them would also remove any that someone else has added meanwhile.
+    this.set(section, id, {
+      [field]: this.base[section].get(id)?.[field] ? parts : orNothing(parts),
     });
   }
 
-  /** Entries are replaced, never changed, so that the base stays as it was stored. */
-  set(section, id, fields) {
-    const entry = Object.entries(fields).reduce(
-      (each, [field, value]) => withMember(each, field, value),
-      this[section].get(id) ?? {},
-    );
-    this[section].set(id, entry);
+  setCell(indicator, hypothesis, state, value) {
+    const link = own(this.indicators.get(indicator).links, hypothesis);
+    const changed = orNothing(withMembers(link, { [rowKey(link, state)]: value }));
+    this.setPart("indicators", indicator, "links", hypothesis, changed);
   }
 
-  add(section, { id, ...fields }) {
-    const isTaken = (name) => this.#entry(name) || this.outline?.nodes.has(name);
-    if (id && isTaken(id))
-      throw new Error(`The id “${id}” is already in use. Choose another, or leave it empty.`);
-    const stem = id ?? (idFrom(fields.label) || "entry");
-    let free = stem;
-    for (let number = 2; isTaken(free); number++) free = `${stem}-${number}`;
-    this.set(section, free, fields);
-    return free;
+  setCost(indicator, cost) {
+    this.set("tests", indicator, { cost });
+    if (!this.base.tests.has(indicator) && !orNothing(this.tests.get(indicator)))
+      this.tests.delete(indicator);
+  }
+
+  /** Numbers that were given for other states mean nothing, so they go. */
+  setStates(section, id, states) {
+    if (isSame(states, this.states(id))) return;
+    const numbers = { prior: undefined, links: this[section].get(id).links && {} };
+    const named = isSame(states, BOOLEAN) ? undefined : states;
+    this.set(section, id, { states: named, positive: undefined, negative: undefined, ...numbers });
+    this.#dropNumbersFor(id);
+  }
+
+  /** A group with fewer than two members is removed, unless this is a module, which may add one. */
+  setMembers(id, hypotheses, fields = {}) {
+    if (hypotheses.length < (this.document.kind === "module" ? 1 : 2))
+      return this.remove("exclusions", id);
+    const before = this.states(id);
+    this.set("exclusions", id, { ...fields, hypotheses });
+    for (const state of before.filter((each) => !this.states(id).includes(each)))
+      for (const indicator of this.indicators.keys())
+        if (this.cell(indicator, id, state) !== undefined)
+          this.setCell(indicator, id, state, undefined);
+  }
+
+  isTaken = (id) =>
+    Boolean(this.#entry(id) ?? this.#entry(id, this.base) ?? this.outline?.nodes.has(id));
+
+  #dropNumbersFor(id) {
+    for (const [section, field] of [
+      ["indicators", "links"],
+      ["sources", "indicators"],
+    ])
+      for (const [owner, entry] of this[section])
+        if (own(entry[field], id)) this.setPart(section, owner, field, id, undefined);
   }
 
   remove(section, id) {
     this[section].delete(id);
-    for (const [indicator, { links }] of this.indicators)
-      if (own(links, id)) this.#setLink(indicator, id, undefined);
+    if (section === "sources") return;
+    this.tests.delete(id);
+    this.#dropNumbersFor(id);
     for (const [other, entry] of this.hypotheses)
       if (entry.alternative_to === id) this.set("hypotheses", other, { alternative_to: undefined });
+    const group = this.groupOf(id);
+    if (group)
+      this.setMembers(
+        group,
+        this.exclusions.get(group).hypotheses.filter((each) => each !== id),
+      );
   }
 
   /** The `changes` of an edit, or undefined if there are none. */
   get patch() {
-    const sections = SECTIONS.map((section) => [
-      section,
-      patchOf(this.base[section], this[section], entryPatch),
-    ]);
+    const changes = sectionsOf((section) =>
+      patchOf(Object.fromEntries(this.base[section]), Object.fromEntries(this[section]), [section]),
+    );
     // A model that lists its tests would otherwise never rank a new indicator.
-    const added = this.document.tests
-      ? [...this.indicators.keys()].filter((id) => !this.base.indicators.has(id))
-      : [];
-    const tests = orNothing(Object.fromEntries(added.map((id) => [id, {}])));
+    if (this.document.tests || changes.tests) {
+      const added = [...this.indicators.keys()].filter((id) => !this.base.indicators.has(id));
+      changes.tests = orNothing({
+        ...Object.fromEntries(added.map((id) => [id, {}])),
+        ...changes.tests,
+      });
+    }
     const weighed = [this.document.hypothesis ?? []].flat();
-    const kept = weighed.filter((id) => this.hypotheses.has(id) || !this.base.hypotheses.has(id));
-    const hypothesis = kept.length === weighed.length ? undefined : kept.length ? kept : null;
-    const parts = [...sections, ["tests", tests], ["hypothesis", hypothesis]];
-    return orNothing(Object.fromEntries(parts.filter(([, patch]) => patch !== undefined)));
+    const kept = weighed.filter((id) => this.#entry(id) || !this.#entry(id, this.base));
+    if (kept.length < weighed.length) changes.hypothesis = kept.length ? kept : null;
+    return orNothing(defined(Object.entries(changes)));
   }
 }

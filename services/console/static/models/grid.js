@@ -1,6 +1,7 @@
 // The matrix's table, for the rows and columns that are on the page.
 
 import { button, h } from "../lib/dom.js";
+import { amount } from "../lib/format.js";
 import { probabilityInputs } from "./cells.js";
 
 const cellKey = (...ids) => JSON.stringify(ids);
@@ -30,25 +31,25 @@ export function grid(draft, indicators, columns, { readOnly, edit, onEdit }) {
     const about = rival
       ? `Alternative to: ${draft.label(rival)}`
       : draft.exclusions.has(id)
-        ? "At most one of these"
+        ? `${draft.exclusions.get(id).exhaustive ? "Exactly" : "At most"} one of these`
         : draft.indicators.has(id) && "Sub-hypothesis";
     return h(
       "th.first",
       { scope: "colgroup", colspan: span(id) },
-      name("hypotheses", id),
+      name(draft.exclusions.has(id) ? "exclusions" : "hypotheses", id),
       h("small", about),
+      draft.groupOf(id) && h("small", "Excludes its rivals"),
     );
   }
 
   function prior(id) {
     const [value, stored] = [draft.hypotheses.get(id)?.prior, draft.base.hypotheses.get(id)?.prior];
-    const isMember = [...draft.exclusions.values()].some((group) => group.hypotheses.includes(id));
     const options = {
       value,
       stored,
       name: `Prior of ${draft.label(id)}`,
       key: cellKey(id),
-      placeholder: isMember ? "shares the rest" : "even",
+      placeholder: draft.groupOf(id) ? "shares the rest" : "even",
     };
     const write = (typed) => draft.set("hypotheses", id, { prior: typed });
     return h(
@@ -68,13 +69,13 @@ export function grid(draft, indicators, columns, { readOnly, edit, onEdit }) {
     }
     return draft.states(id).map((state, index) => {
       const at = [indicator, id, state];
-      const label = `${draft.label(indicator)}, if ${draft.label(id)} is ${state}`;
+      const label = `${draft.label(indicator)}, if ${draft.label(id)} is ${draft.stateLabel(state)}`;
       const options = {
         value: draft.cell(...at),
         stored: draft.storedCell(...at),
         name: label,
         key: cellKey(...at),
-        placeholder: "no link",
+        placeholder: draft.exclusions.has(id) ? "as its members" : "no link",
       };
       return h(
         "td",
@@ -89,6 +90,7 @@ export function grid(draft, indicators, columns, { readOnly, edit, onEdit }) {
     const about = [
       draft.indicators.get(id).category,
       stated && stated !== "true" && `chance of “${stated}”`,
+      draft.tests.get(id)?.cost !== undefined && `cost ${amount(draft.tests.get(id).cost)}`,
     ]
       .filter(Boolean)
       .join(" · ");
@@ -103,11 +105,7 @@ export function grid(draft, indicators, columns, { readOnly, edit, onEdit }) {
     draft
       .states(id)
       .map((state, index) =>
-        h(
-          "th",
-          { scope: "col", class: !index && "first" },
-          `if ${draft.exclusions.has(id) ? draft.label(state) : state}`,
-        ),
+        h("th", { scope: "col", class: !index && "first" }, `if ${draft.stateLabel(state)}`),
       );
   return h(
     "div.scroll",

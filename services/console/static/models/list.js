@@ -3,6 +3,7 @@
 import { may } from "../lib/caller.js";
 import { button, h } from "../lib/dom.js";
 import { time, words } from "../lib/format.js";
+import { person } from "../lib/people.js";
 import { path, rememberQuery } from "../lib/urls.js";
 import { filters, input, valuesOf } from "../ui/forms.js";
 import { link, pageHeading, table } from "../ui/layout.js";
@@ -14,7 +15,7 @@ const COLUMNS = [
   ["Model", (model) => link(path`#/models/${model.name}`, model.name)],
   ["Kind", (model) => [words(model.kind), " ", model.illustrative && illustrative()]],
   ["Latest revision", (model) => [model.revision, model.message && h("small", model.message)]],
-  ["Changed", (model) => [time(model.created_at), h("small", `by ${model.created_by}`)]],
+  ["Changed", (model) => [time(model.created_at), h("small", "by ", person(model.created_by))]],
 ];
 
 export default function modelsPage({ query, signal }) {

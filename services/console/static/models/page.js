@@ -1,4 +1,4 @@
-// A model: its matrix or its network, its check, and its revisions.
+// A model: its matrix or its tables, its network, its check, and its revisions.
 
 import { openCase } from "../cases/open.js";
 import { get } from "../lib/api.js";
@@ -6,7 +6,10 @@ import { may } from "../lib/caller.js";
 import { button, fill, h, saveFile } from "../lib/dom.js";
 import { facts } from "../lib/facts.js";
 import { words } from "../lib/format.js";
-import { loadOutline } from "../lib/outline.js";
+import { useLabels } from "../lib/messages.js";
+import { loadOutline, newerRevision } from "../lib/outline.js";
+import { person } from "../lib/people.js";
+import { QUIETLY, onPulse } from "../lib/pulse.js";
 import { path, withQuery } from "../lib/urls.js";
 import { ask } from "../ui/dialogs.js";
 import { checkbox, select } from "../ui/forms.js";
@@ -17,6 +20,7 @@ import { chooseTab, tabLinks } from "../ui/tabs.js";
 import { checkTab } from "./check.js";
 import { matrixTab } from "./matrix.js";
 import { revisionsTab } from "./revisions.js";
+import { tablesTab } from "./tables.js";
 import { uploadModel } from "./upload.js";
 
 function networkTab({ outline }) {
@@ -30,13 +34,21 @@ function networkTab({ outline }) {
   return card("The network", hint("Arrows run from cause to effect."), graph.element);
 }
 
+const fixed = (create) => (page) => ({ element: create(page) });
+
+/** `create` gives an `element`; and an `update`, unless a new revision needs the tab made afresh. */
 function tabsOf({ kind, document }) {
   const hasMatrix = kind === "framework" || (kind === "module" && !document.nodes);
   return [
     hasMatrix && { id: "", label: "Matrix", create: matrixTab },
-    kind !== "module" && { id: hasMatrix ? "network" : "", label: "Network", create: networkTab },
-    { id: "check", label: "Check", create: checkTab },
-    { id: "revisions", label: "Revisions", create: revisionsTab },
+    kind !== "module" && {
+      id: hasMatrix ? "network" : "",
+      label: "Network",
+      create: fixed(networkTab),
+    },
+    !hasMatrix && { id: kind === "module" ? "" : "tables", label: "Tables", create: tablesTab },
+    { id: "check", label: "Check", create: fixed(checkTab) },
+    { id: "revisions", label: "Revisions", create: fixed(revisionsTab) },
   ].filter(Boolean);
 }
 
@@ -51,50 +63,66 @@ function download({ name, revision, kind }) {
   ask("Download the model", [select("Format", "format", formats), flatten], [["Download", save]]);
 }
 
-export default async function modelPage({ id, signal }) {
-  const element = h("div");
-  let [model, outline, wanted] = [];
-
-  async function load() {
-    const found = await get(path`/v1/models/${id}`, { signal });
-    outline = found.kind === "module" ? null : await loadOutline(id, found.revision);
-    model = found;
-  }
-
-  async function reload() {
-    await load();
-    showTab(wanted);
-  }
-
-  function showTab(tabId) {
-    wanted = tabId;
-    const tabs = tabsOf(model);
-    const tab = chooseTab(tabs, wanted);
-    const heading = pageHeading(
-      id,
-      [
-        h("span", words(model.kind)),
-        h("span", `Revision ${model.revision}`),
-        model.illustrative && illustrative(),
-      ],
-      button("Download", () => download(model)),
+function heading({ model, outline, reload }) {
+  const details = [
+    h("span", words(model.kind)),
+    h("span", `Revision ${model.revision}, by `, person(model.created_by)),
+    model.illustrative && illustrative(),
+  ];
+  const action = (label, onclick, kind) => button(label, onclick, { key: label, class: kind });
+  return [
+    pageHeading(
+      model.name,
+      details,
+      action("Download", () => download(model)),
       may("manage_models") &&
-        button("Upload a revision", () => uploadModel(model, reload), { key: "upload" }),
-      may("manage_cases") &&
-        outline &&
-        button("New case", () => openCase([model]), { class: "primary" }),
-    );
-    const description =
-      model.document.description && h("p.hint.description", model.document.description);
-    fill(
-      element,
-      heading,
-      description,
-      tabLinks("Model", path`#/models/${id}`, tabs, tab),
-      tab.create({ model, outline, signal, reload }),
-    );
+        action("Upload a revision", () => uploadModel(model, outline, reload)),
+      may("manage_cases") && outline && action("New case", () => openCase(model), "primary"),
+    ),
+    model.document.description && h("p.hint.description", model.document.description),
+  ];
+}
+
+export default async function modelPage({ id, signal }) {
+  const [top, body] = [h("div"), h("div")];
+  let [wanted, shown] = [];
+
+  const page = {
+    signal,
+    take(model, outline) {
+      if (!page.model || model.revision > page.model.revision)
+        Object.assign(page, { model, outline });
+      if (shown) draw();
+    },
+    async reload(options) {
+      const model = await get(path`/v1/models/${id}`, { signal, ...options });
+      const outline = model.kind === "module" ? null : await loadOutline(id, model.revision);
+      // What a dialog shows must stay what its action applies to.
+      if (options !== QUIETLY || !document.querySelector("dialog")) page.take(model, outline);
+    },
+  };
+
+  function draw() {
+    const tabs = tabsOf(page.model);
+    const tab = chooseTab(tabs, wanted);
+    fill(top, heading(page), tabLinks("Model", path`#/models/${id}`, tabs, tab));
+    if (shown?.label === tab.label && shown.update) return shown.update();
+    shown = { label: tab.label, ...tab.create(page) };
+    fill(body, shown.element);
   }
 
-  await load();
-  return { title: id, element, showTab };
+  await page.reload();
+  useLabels(signal, () => page.outline);
+  onPulse(signal, async () => {
+    if (await newerRevision(id, page.model.revision, { signal, ...QUIETLY }))
+      await page.reload(QUIETLY);
+  });
+  return {
+    title: id,
+    element: [top, body],
+    showTab(tab) {
+      wanted = tab;
+      draw();
+    },
+  };
 }

@@ -2,62 +2,28 @@
 
 import { everyItem, get } from "../lib/api.js";
 import { button, h } from "../lib/dom.js";
-import { count, plain, time, words } from "../lib/format.js";
-import { revisionAddress } from "../lib/outline.js";
+import { time } from "../lib/format.js";
+import { labelsAcross, loadOutline, revisionAddress } from "../lib/outline.js";
+import { person } from "../lib/people.js";
 import { path, withQuery } from "../lib/urls.js";
 import { answer, fetched } from "../ui/answer.js";
 import { filters, select } from "../ui/forms.js";
-import { actionsColumn, card, hint, table } from "../ui/layout.js";
+import { actionsColumn, card, table } from "../ui/layout.js";
 import { empty } from "../ui/notices.js";
 import { paged } from "../ui/pager.js";
+import { changeList } from "./changes.js";
 
-const LONGEST_VALUE = 400;
-
-function place(label, [section, id, ...rest]) {
-  if (id === undefined) return words(section);
-  const [field, hypothesis, row] = rest;
-  const within =
-    field === "links" && hypothesis
-      ? `Under “${label(hypothesis)}”${row ? `, ${row.replace("_", " ")}` : ""}`
-      : rest.map(words).join(" › ");
-  return [label(id), h("small", within || words(section))];
-}
-
-function value(tag, given) {
-  const text = plain(given);
-  return given === null
-    ? h("span.muted", "Not there")
-    : h(tag, text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text || "There");
-}
-
-function differences(outline, { items }) {
-  if (!items.length) return empty("They are the same", "Choose two other revisions.");
-  const label = (id) => outline?.label(id) ?? id;
-  const columns = [
-    ["What", (item) => place(label, item.path)],
-    ["Before", (item) => value("del", item.before), "third"],
-    ["After", (item) => value("ins", item.after), "third"],
-  ];
-  const text = (item) => item.path.map(label).join(" ");
-  return [
-    hint(count(items.length, "change")),
-    paged(items, {
-      what: "changes",
-      size: 20,
-      text,
-      draw: (page) => table("Changes", columns, page),
-    }),
-  ];
-}
-
-function history({ model, outline, signal }, revisions) {
+function history({ model, signal }, revisions) {
   const { element, show } = answer(signal);
+  const outlineOf = (number) =>
+    revisions.find((each) => each.revision === Number(number)).kind !== "module" &&
+    loadOutline(model.name, number);
   function compare({ against, revision }) {
     const address = withQuery(`${revisionAddress(model.name, revision)}/diff`, { against });
     show(
       address,
-      (options) => get(address, options),
-      (found) => differences(outline, found),
+      (options) => Promise.all([get(address, options), outlineOf(revision), outlineOf(against)]),
+      ([{ items }, ...outlines]) => changeList(labelsAcross(...outlines), items, 20),
     );
   }
   const options = revisions.map(({ revision }) => [revision, `Revision ${revision}`]);
@@ -73,7 +39,7 @@ function history({ model, outline, signal }, revisions) {
   }
   const columns = [
     ["Revision", (each) => [each.revision, each.message && h("small", each.message)]],
-    ["By", (each) => [each.created_by, h("small", time(each.created_at))]],
+    ["By", (each) => [person(each.created_by), h("small", time(each.created_at))]],
     actionsColumn(
       ({ revision }) =>
         revision > 1 &&

@@ -1,45 +1,76 @@
-// Adding a model: from a file, or as a new framework.
+// Adding a model or a revision from a file, and starting a new framework.
 
-import { call, get } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { call } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
 import { facts } from "../lib/facts.js";
 import { path, withQuery } from "../lib/urls.js";
 import { ask } from "../ui/dialogs.js";
 import { checkbox, input, select, slugInput } from "../ui/forms.js";
 import { hint } from "../ui/layout.js";
-import { idFrom } from "./draft.js";
+import { sendWithChoices } from "./clashes.js";
+import { newId, slugOf } from "./draft.js";
 
-const modelAddress = (name) => path`/v1/models/${name}`;
+const LAST_CHOICE = "illustrative";
+const WHOLE = "whole";
+const put = (name, query, body) =>
+  call("PUT", withQuery(path`/v1/models/${name}`, query), { body, once: true });
 
-/** A PUT replaces whatever has the name, which adding a model must not do by accident. */
-async function refuseTaken(name) {
-  try {
-    await get(`${modelAddress(name)}/revisions?limit=1`);
-  } catch (error) {
-    if (error.status === 404) return;
-    throw error;
+/** A revision keeps what its model is. A new model starts from what the last upload was. */
+function illustrativeField(revised) {
+  const options = [
+    ["", "As the file says; if it does not, illustrative"],
+    ["true", "Illustrative: not for real cases"],
+    ["false", "Fit for real cases"],
+  ];
+  const value = revised ? String(revised.illustrative) : (localStorage.getItem(LAST_CHOICE) ?? "");
+  return select("Its probabilities are", "illustrative", options, { value });
+}
+
+/** What to ask when the service will not take a file as the next revision by itself. */
+function questionFor(code, { revision, kind }) {
+  if (code === "other-kind") {
+    const text = `Replace the ${kind} with it. Cases stay on their revisions.`;
+    return checkbox(text, "isReplacing", { required: true });
   }
-  throw new Error(
-    `There is already a model “${name}”. Choose another name, or open it and upload a revision.`,
-  );
+  const earlier = Array.from({ length: revision }, (_, ago) => revision - ago).map((each) => [
+    each,
+    `Revision ${each}`,
+  ]);
+  const options = [["", "Choose"], ...earlier, [WHOLE, "None: replace the whole model with it"]];
+  const why = "What others have stored since that revision is kept.";
+  return select("It was made from", "base", options, { required: true, hint: why });
 }
 
 /** With `revised`, the file is that model's next revision. `stored` is then told. */
-export function uploadModel(revised, stored) {
+export function uploadModel(revised, outline, stored) {
+  const question = h("div");
+
   function onchange({ target: { files, form } }) {
     const [, stem, suffix] = /^(.*?)(\.[^.]*)?$/.exec(files[0]?.name ?? "");
     form.elements.format.value = facts.SUFFIXES[suffix?.toLowerCase()] ?? "";
-    if (!revised) form.elements.name.value ||= idFrom(stem);
+    if (!revised) form.elements.name.value ||= slugOf(stem);
+    fill(question);
   }
 
-  async function upload({ file, name = revised.name, format, message }) {
-    if (!revised) await refuseTaken(name);
-    const address = withQuery(modelAddress(name), {
-      format,
-      message,
-      base_revision: revised?.revision,
+  function placing({ isReplacing, base }) {
+    if (!revised) return { replaces: 0 };
+    return isReplacing || base === WHOLE
+      ? { replaces: revised.revision }
+      : { strict: true, base_revision: base };
+  }
+
+  async function upload(values) {
+    const { file, name = revised.name, format, message, illustrative } = values;
+    const send = (choices) =>
+      put(name, { format, message, illustrative, ...placing(values), ...choices }, file);
+    const { revision } = await sendWithChoices(name, outline, send).catch((error) => {
+      if (["other-kind", "no-base"].includes(error.code)) {
+        fill(question, questionFor(error.code, revised));
+        error.title = "Not stored yet";
+      }
+      throw error;
     });
-    const { revision } = await call("PUT", address, { body: file });
+    localStorage.setItem(LAST_CHOICE, illustrative ?? "");
     await stored?.();
     location.hash = path`#/models/${name}/check`;
     return revision === revised?.revision
@@ -60,21 +91,21 @@ export function uploadModel(revised, stored) {
     }),
     !revised && slugInput("Name", "name"),
     select("Format", "format", formats, { required: true }),
+    illustrativeField(revised),
     input("What this is, or what changed (optional)", "message"),
-    hint("The file is checked first. If it has an error, nothing is stored."),
+    hint(
+      "The file is checked first. If it has an error, nothing is stored.",
+      revised && " If it was downloaded from here, what others have stored since is kept.",
+    ),
+    question,
   ];
   ask(revised ? "Upload a revision" : "Upload a model", fields, [["Check and store", upload]]);
 }
 
 export function newFramework() {
   async function create({ name, label = "", prior, illustrative }) {
-    await refuseTaken(name);
-    const body = {
-      kind: "framework",
-      illustrative,
-      hypotheses: [{ id: idFrom(label) || "hypothesis", label, prior }],
-    };
-    await call("PUT", modelAddress(name), { body });
+    const hypotheses = [{ id: newId(label), label, prior }];
+    await put(name, { replaces: 0 }, { kind: "framework", illustrative, hypotheses });
     location.hash = path`#/models/${name}`;
   }
   const fields = [

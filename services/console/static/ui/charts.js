@@ -29,6 +29,24 @@ export const SERIES = [
 export const shorten = (text, most) =>
   [...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text;
 
+/** A tick's label, on as many lines as fit. Chart.js would cut off the start of a long one. */
+export function wrappedLabel(value) {
+  const { ctx, width } = this.chart;
+  const [room, most] = [width * 0.45 - 16, innerWidth < 600 ? 3 : 2];
+  ctx.font = `${Chart.defaults.font.size}px ${Chart.defaults.font.family}`;
+  const lines = [];
+  for (let rest = [...this.getLabelForValue(value)]; rest.length && lines.length < most;) {
+    let end = 1;
+    while (end < rest.length && ctx.measureText(rest.slice(0, end + 1).join("")).width <= room)
+      end++;
+    const isLast = lines.length === most - 1;
+    if (end < rest.length && !isLast) end = rest.lastIndexOf(" ", end) + 1 || end;
+    lines.push(isLast ? shorten(rest.join(""), end) : rest.slice(0, end).join("").trim());
+    rest = rest.slice(end);
+  }
+  return lines;
+}
+
 /** Its ends must be multiples of 5%, so that no tick is rounded. */
 export const probabilityAxis = (min = 0, max = 1) => ({
   min,

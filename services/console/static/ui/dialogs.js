@@ -1,11 +1,13 @@
 // Modal dialogs.
 
 import { button, h, refocus } from "../lib/dom.js";
+import { watchUnsent } from "../lib/unsent.js";
 import { form } from "./forms.js";
 import { toast } from "./notices.js";
 
 const setAside = new Set();
 let dialogs = 0;
+watchUnsent(() => [...setAside].some((element) => element.querySelector("form")));
 
 /** `content` is given the function that closes the dialog. */
 function open(title, content) {
@@ -18,8 +20,9 @@ function open(title, content) {
     content(() => element.close()),
   );
   element.addEventListener("close", () => {
-    if (setAside.has(element)) return;
+    if (setAside.has(element) || element.open) return;
     element.remove();
+    element.dispatchEvent(new Event("ended"));
     if (!document.querySelector("dialog"))
       refocus(opener, document, document.querySelector("main"));
   });
@@ -39,14 +42,14 @@ function open(title, content) {
 }
 
 /** A form, which stays open until one of its actions works. An action may return words to show. */
-export function ask(title, fields, actions) {
+export function ask(title, fields, actions, leave = "Cancel") {
   const element = open(title, (close) => {
     const thenClose = (act) => async (values) => {
       const said = await act(values);
       close();
       if (typeof said === "string") toast(said);
     };
-    const cancel = button("Cancel", () => element.querySelector('[aria-busy="true"]') || close());
+    const cancel = button(leave, () => element.querySelector('[aria-busy="true"]') || close());
     return form(
       fields,
       actions.map(([label, act, kind]) => [label, thenClose(act), kind]),
@@ -56,17 +59,42 @@ export function ask(title, fields, actions) {
   return element;
 }
 
+/** Settles once the dialog is closed for good, and not merely set aside. */
+export const ended = (dialog) =>
+  new Promise((resolve) => dialog.addEventListener("ended", resolve));
+
 export const tell = (title, ...body) =>
   open(title, (close) => h("div.stack", body, h("div.actions", button("Close", close))));
 
-export function revealOnce(title, secret) {
+/** A secret that the service shows only once, with a button that copies it. */
+export function secretField(label, secret) {
   const onfocus = (event) => event.target.select();
-  tell(
-    title,
+  const field = h("textarea.secret", {
+    readonly: "",
+    rows: 3,
+    "aria-label": label,
+    value: secret,
+    onfocus,
+  });
+  const outcome = h("span.hint", { role: "status" });
+  async function copy() {
+    field.select();
+    try {
+      await navigator.clipboard.writeText(secret);
+      outcome.textContent = "Copied.";
+    } catch {
+      // A browser gives the clipboard only to pages served over HTTPS or from this machine.
+      outcome.textContent = "It is selected, but the browser would not copy it. Copy it by hand.";
+    }
+  }
+  return [
     h("p", "Copy it now, and keep it safe. It is not shown again."),
-    h("textarea.secret", { readonly: "", rows: 3, "aria-label": title, value: secret, onfocus }),
-  );
+    field,
+    h("div.actions", button("Copy", copy, { class: "primary" }), outcome),
+  ];
 }
+
+export const revealOnce = (title, secret, ...more) => tell(title, secretField(title, secret), more);
 
 export function closeDialogs() {
   for (const element of document.querySelectorAll("dialog[open]")) element.close();

@@ -3,12 +3,12 @@
 import { fill, h } from "../lib/dom.js";
 import { words } from "../lib/format.js";
 import { SLUG, SLUG_HINT } from "../lib/urls.js";
-import { problem } from "./notices.js";
+import { problem, stepsOf } from "./notices.js";
 
-let controls = 0;
+let made = 0;
 
 function labelled(label, control, hint) {
-  const id = (control.id = `control-${++controls}`);
+  const id = (control.id = `control-${++made}`);
   if (hint) control.setAttribute("aria-describedby", `${id}-hint`);
   return h(
     "div.field",
@@ -43,6 +43,12 @@ export function select(label, name, options, { hint, ...attributes } = {}) {
 export const checkbox = (label, name, attributes) =>
   h("label.check", h("input", { type: "checkbox", name, ...attributes }), label);
 
+/** One of them must be chosen. Each option is [value, what to show]. */
+export const radios = (name, options) =>
+  options.map(([value, ...label]) =>
+    h("label.check", h("input", { type: "radio", name, value, required: true }), label),
+  );
+
 /** What a form holds, by name. An empty control is undefined, which JSON leaves out. */
 export function valuesOf(form) {
   const read = (control) => {
@@ -51,9 +57,18 @@ export function valuesOf(form) {
     if (control.type === "number") return control.value === "" ? undefined : control.valueAsNumber;
     return (control.type === "select-one" ? control.value : control.value.trim()) || undefined;
   };
-  return Object.fromEntries(
-    [...form.elements].filter((each) => each.name).map((each) => [each.name, read(each)]),
+  const held = [...form.elements].filter(
+    (each) => each.name && (each.type !== "radio" || each.checked),
   );
+  return Object.fromEntries(held.map((each) => [each.name, read(each)]));
+}
+
+/** Marks the control that a fault is about, and gives its label. */
+function markFault(form, fault) {
+  const control = form.elements.namedItem(stepsOf(fault).at(-1) ?? "");
+  if (!control?.labels?.length) return null;
+  control.ariaInvalid = "true";
+  return control.labels[0].textContent.replace(" (optional)", "");
 }
 
 /** Each action is [label, what to do with the values, class]. `more` goes beside them. */
@@ -64,29 +79,26 @@ export function form(fields, actions, ...more) {
   );
   // Enter presses a form's first button. Where there is a choice, it must not choose for the user.
   const noDefault = actions.length > 1 && h("button", { disabled: true, hidden: true });
+  const controls = h("div.actions", [...buttons.keys()], more);
 
   async function onsubmit(event) {
     event.preventDefault();
-    if (element.ariaBusy === "true") return;
+    if (element.ariaBusy === "true" || !buttons.has(event.submitter)) return;
     element.ariaBusy = "true";
     fill(outcome);
+    for (const control of element.elements) control.ariaInvalid = null;
     try {
       await buttons.get(event.submitter)(valuesOf(element));
     } catch (error) {
-      fill(outcome, problem(error)).scrollIntoView({ block: "nearest" });
+      const shown = problem(error, undefined, null, (fault) => markFault(element, fault));
+      fill(outcome, shown).scrollIntoView({ block: "nearest" });
+      if (error.isFinal) fill(controls, more);
     } finally {
       element.ariaBusy = "false";
     }
   }
 
-  const element = h(
-    "form.stack",
-    { onsubmit },
-    noDefault,
-    fields,
-    outcome,
-    h("div.actions", [...buttons.keys()], more),
-  );
+  const element = h("form.stack", { onsubmit }, noDefault, fields, outcome, controls);
   return element;
 }
 

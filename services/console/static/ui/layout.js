@@ -18,25 +18,30 @@ export const pageHeading = (title, details, ...actions) =>
 
 export const link = (href, ...text) => h("a", { href, key: href }, text);
 
-/** Each column is [heading, what to show of a row, class]. The first names the row. */
+/**
+ * Each column is [heading, what to show of a row, class]. The first names the row. On a phone, the
+ * rows of a wide table are stacked, and each cell repeats its heading.
+ */
 export function table(caption, columns, rows) {
   const shown = columns.filter(Boolean);
+  const headings = shown.map(([heading, , kind]) =>
+    h("th", { scope: "col", class: kind }, heading),
+  );
   const cell =
     (row, index) =>
-    ([, draw, kind], at) =>
-      h(at ? "td" : "th", { class: kind, scope: at ? null : "row" }, [draw(row, index)]);
+    ([, draw, kind], at) => {
+      const heading = headings[at].firstChild;
+      const label = heading.nodeType === Node.TEXT_NODE ? heading.data : null;
+      const attributes = { class: kind, scope: at ? null : "row", "data-label": label };
+      return h(at ? "td" : "th", attributes, [draw(row, index)]);
+    };
   return h(
     "div.scroll",
     h(
       "table",
+      { class: shown.length > 2 && "wide" },
       h("caption.unseen", caption),
-      h(
-        "thead",
-        h(
-          "tr",
-          shown.map(([heading, , kind]) => h("th", { scope: "col", class: kind }, heading)),
-        ),
-      ),
+      h("thead", h("tr", headings)),
       h(
         "tbody",
         rows.map((row, index) => h("tr", shown.map(cell(row, index)))),
@@ -44,6 +49,13 @@ export function table(caption, columns, rows) {
     ),
   );
 }
+
+/** A card with buttons beside its title. */
+export const cardWith = (title, actions, ...body) =>
+  h("section.card", h("div.spread", h("h2", title), h("div.actions", actions)), body);
+
+/** One of a list of `ul.rows`: what it is, and what can be done to it. */
+export const item = (about, ...actions) => h("li", h("div", about), h("div.actions", actions));
 
 export const actionsColumn = (draw) => [
   h("span.unseen", "Actions"),

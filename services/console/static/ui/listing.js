@@ -1,8 +1,8 @@
-// One of the service's listings, a page at a time.
+// One of the service's listings, a page at a time, kept up to date.
 
 import { get } from "../lib/api.js";
-import { withQuery } from "../lib/urls.js";
-import { answer } from "./answer.js";
+import { placeIn, rememberPlace, withQuery } from "../lib/urls.js";
+import { watched } from "./answer.js";
 import { pageButtons } from "./pager.js";
 
 const PAGE = 25;
@@ -20,11 +20,13 @@ async function fullPage(address, options) {
 
 /** `none` gives what to show when there are no items. */
 export function listing(signal, { what, draw, none }) {
-  const { element, show } = answer(signal);
+  const { element, show } = watched(signal);
+  const name = `pages of ${what}`;
   let trail = [];
 
   function go(pages) {
     trail = pages;
+    rememberPlace(name, pages);
     show(
       Symbol(),
       (options) => fullPage(pages.at(-1), options),
@@ -42,7 +44,10 @@ export function listing(signal, { what, draw, none }) {
 
   return {
     element,
-    load: (address, query = {}) => go([withQuery(address, { ...query, limit: PAGE })]),
-    reload: () => go(trail),
+    load(address, query = {}) {
+      const first = withQuery(address, { ...query, limit: PAGE });
+      go(placeIn(name)?.[0] === first ? placeIn(name) : [first]);
+    },
+    reload: () => signal.aborted || go(trail),
   };
 }

@@ -2,6 +2,7 @@
 
 import { button, fill, h } from "../lib/dom.js";
 import { amount } from "../lib/format.js";
+import { placeIn, rememberPlace } from "../lib/urls.js";
 import { input } from "./forms.js";
 import { empty } from "./notices.js";
 
@@ -27,9 +28,10 @@ export const matches = (text, wanted) => text.toLowerCase().includes(wanted.trim
  */
 export function pager({ what, size, draw = () => null, onPage, text, none = null }) {
   const [list, buttons] = [h("div"), h("div")];
-  let [items, start, wanted] = [[], 0, ""];
+  let [items, [start, wanted]] = [[], placeIn(what) ?? [0, ""]];
   const go = (to) => {
     start = to;
+    rememberPlace(what, [start, wanted]);
     redraw();
   };
   const oninput = (event) => {
@@ -37,10 +39,16 @@ export function pager({ what, size, draw = () => null, onPage, text, none = null
     go(0);
   };
   const search =
-    text && input(`Search ${what}`, "", { type: "search", placeholder: `Search ${what}`, oninput });
+    text &&
+    input(`Search ${what}`, "", {
+      type: "search",
+      placeholder: `Search ${what}`,
+      value: wanted,
+      oninput,
+    });
 
   function redraw() {
-    const found = wanted ? items.filter((item) => matches(text(item), wanted)) : items;
+    const found = wanted && text ? items.filter((item) => matches(text(item), wanted)) : items;
     start = Math.min(start, Math.max(0, Math.ceil(found.length / size) - 1) * size);
     const end = Math.min(start + size, found.length);
     const nothing = items.length ? empty(`No ${what} match`, "Try fewer or other words.") : none;

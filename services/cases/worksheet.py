@@ -1,0 +1,34 @@
+"""What an examiner may know of a case: its tests, and what they themselves have sent."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from services.cases.event import RECORDED, RETRACTED
+from services.cases.folding import state_at
+from services.cases.rules import tests_only
+from services.models.library import outline_of
+from services.storage.database import Row
+
+
+def describe_worksheet(connection: Connection, case: Row, principal: str) -> dict[str, Any]:
+    """Nothing here depends on what others found: not a test's status, nor a correction."""
+    state = state_at(connection, case, case.version)
+    tests = tests_only(outline_of(connection, case.agency, state.pin), state).nodes
+    sent = []
+    for reference, entry in state.register.entries.items():
+        event, withdrawals = entry.event, state.register.withdrawals_of(reference)
+        is_own = event.type == RECORDED and event.principal == principal
+        if is_own and all(each.principal != principal for each in withdrawals):
+            found = entry.describe()
+            if found["node"] not in tests:  # A mapping put it there, and its node stays unseen.
+                hidden = ("node", "state", "likelihood", "inconclusive")
+                found = {k: v for k, v in found.items() if k not in hidden} | dict(event.data)
+            retracted = any(each.type == RETRACTED for each in withdrawals)
+            sent.append({**found, "recorded_at": event.recorded_at, "retracted": retracted})
+    return {
+        "id": case.name,
+        "version": case.version,
+        "tests": [{"id": n.id, "label": n.label, "states": n.states} for n in tests.values()],
+        "sent": sent,
+    }

@@ -1,0 +1,98 @@
+// When a colleague has changed the same parts of a model, the user chooses for each.
+
+import { button, fill, h } from "../lib/dom.js";
+import { Outline, labelsAcross, loadOutline, newerRevision } from "../lib/outline.js";
+import { ask, ended } from "../ui/dialogs.js";
+import { radios } from "../ui/forms.js";
+import { placeOf, valueOf } from "./changes.js";
+
+/** The labels of the user's own version, of the colleague's, and of the entries in dispute. */
+async function labelsFor(name, mine, conflicts) {
+  const newest = await newerRevision(name, 0);
+  const theirs = newest.kind !== "module" && (await loadOutline(name, newest.revision));
+  const nodes = conflicts
+    .filter(({ path }) => path.length === 2 && path[0] !== "tests")
+    .map(({ path, yours, current }) => ({
+      id: path[1],
+      states: [],
+      label: (yours ?? current).label,
+    }));
+  return labelsAcross(mine, theirs, new Outline({ nodes, sources: {}, hypotheses: [] }));
+}
+
+function clash(labels, conflict) {
+  const { id, yours, current, also = [] } = conflict;
+  const side = (value, title, shown) => [
+    value,
+    h(
+      "div",
+      h("strong", title),
+      valueOf(labels, conflict, shown, "Removed"),
+      shown !== null &&
+        also.map((each) => h("div.also", placeOf(labels, each), valueOf(labels, each, each.value))),
+    ),
+  ];
+  const options = [side("keep_current", "Theirs", current), side("keep_yours", "Yours", yours)];
+  return h("fieldset.clash", h("legend", placeOf(labels, conflict)), radios(id, options));
+}
+
+/**
+ * Gives what `send` does. It takes the choices, which the service applies only to the very values
+ * that were shown. `mine` is an outline of the user's own version, if there is one.
+ */
+export async function sendWithChoices(name, mine, send) {
+  const list = h("div.stack");
+  let choices = {};
+  let stored;
+
+  async function attempt() {
+    try {
+      stored = await send(choices);
+    } catch (error) {
+      const { conflicts } = error.body ?? {};
+      if (!conflicts) throw error;
+      const labels = await labelsFor(name, mine, conflicts);
+      fill(
+        list,
+        conflicts.map((each) => clash(labels, each)),
+      );
+    }
+  }
+
+  async function store(values) {
+    const earlier = choices;
+    const chosen = (side) => [
+      ...(earlier[side] ?? []),
+      ...Object.keys(values).filter((id) => values[id] === side),
+    ];
+    choices = { keep_yours: chosen("keep_yours"), keep_current: chosen("keep_current") };
+    await attempt().catch((error) => {
+      choices = earlier;
+      throw error;
+    });
+    if (!stored) throw new Error("More has changed meanwhile. Choose for these too.");
+  }
+
+  await attempt();
+  if (stored) return stored;
+  const all = (label, side) =>
+    button(
+      label,
+      () => list.querySelectorAll(`[value=${side}]`).forEach((each) => (each.checked = true)),
+      { class: "small" },
+    );
+  const text =
+    "Nothing is stored yet. Choose which to keep of each. All the other changes, theirs and yours, are kept.";
+  const fields = [
+    h("p", text),
+    h("div.actions", all("All theirs", "keep_current"), all("All yours", "keep_yours")),
+    list,
+  ];
+  const dialog = ask("Someone else changed the same", fields, [
+    ["Store with these choices", store],
+  ]);
+  dialog.classList.add("broad");
+  await ended(dialog);
+  if (stored) return stored;
+  throw Object.assign(new Error("Your changes are still here."), { title: "Nothing was stored" });
+}

@@ -1,0 +1,50 @@
+"""A downloaded file carries its base."""
+
+import pytest
+
+from services.vocabulary import EXPORTS
+from tests.framework.frameworks import framework, indicator, link
+from tests.support import child, network
+
+
+def edit(client, changes, base, expect=201):
+    body = {"base_revision": base, "changes": changes}
+    return client.call("PATCH", "/v1/models/x", body, expect).json
+
+
+def document(client):
+    return client.get("/v1/models/x").json["document"]
+
+
+@pytest.mark.parametrize("file_format", EXPORTS)
+def test_an_old_download_does_not_undo_what_was_stored_since(admin, file_format):
+    is_matrix = file_format in ("csv", "xlsx")
+    section = "indicators" if is_matrix else "nodes"
+    matrix = framework(["H"], indicator("E", H=link(0.9, 0.1)))
+    admin.put_model(matrix if is_matrix else network(child("E", 0.9, 0.1)), "x")
+    file = admin.get(f"/v1/models/x/export?format={file_format}").data
+    edit(admin, {section: {"E": {"description": "A colleague's"}}}, 1)
+    address = f"/v1/models/x?format={file_format}"
+    revision = admin.call("PUT", f"{address}&strict=true", file).json["revision"]
+    assert document(admin)[section][-1]["description"] == "A colleague's"
+    assert "based_on" not in document(admin)
+
+    admin.call("PUT", f"{address}&replaces=1", file, 409)
+    admin.call("PUT", f"{address}&replaces={revision}", file, 201)
+    assert "description" not in document(admin)[section][-1]
+
+
+def test_a_file_from_another_model_has_no_base_in_this_one(admin):
+    admin.put_model(network(child("E", 0.9, 0.1)), "x")
+    file = admin.get("/v1/models/m/export?format=json").data
+    refusal = admin.call("PUT", "/v1/models/x?strict=true", file, 422).json
+    assert refusal["messages"][0]["code"] == "no-base"
+    admin.call("PUT", "/v1/models/x?replaces=0", file, 409)
+    admin.call("PUT", "/v1/models/x", file, 201)
+
+
+def test_a_removed_id_comes_back_only_with_its_label(admin):
+    admin.put_model(framework(["H"], {"id": "E", "label": "Blood"}), "x")
+    edit(admin, {"indicators": {"E": None}}, 1)
+    assert "stood for 'Blood'" in edit(admin, {"indicators": {"E": {}}}, 2, 422)["detail"]
+    edit(admin, {"indicators": {"E": {"label": "blood"}}}, 2)
