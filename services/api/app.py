@@ -18,6 +18,7 @@ from services.api import (
     mappings,
     model_tools,
     models,
+    openapi,
     plans,
     problems,
     retention,
@@ -27,8 +28,7 @@ from services.api import (
 )
 from services.api.auth import authorise
 from services.api.context import caller, shares
-from services.api.openapi import create_api
-from services.api.parsing import CountConverter, SlugConverter
+from services.api.parsing import CONVERTERS
 from services.runtime import Runtime
 from services.settings import Settings
 from services.storage.news import News
@@ -65,16 +65,17 @@ def create_app(runtime: Runtime | None = None) -> Flask:
     tokens = settings.oidc and Tokens(settings, settings.oidc, runtime.database)
     app.extensions.update(runtime=runtime, news=News(runtime.cache.redis), tokens=tokens)
     app.extensions.update(shares=Shares(settings.rate_limit), reads=ReadLog(runtime.database))
-    app.url_map.converters.update(slug=SlugConverter, count=CountConverter)
+    app.url_map.converters.update(CONVERTERS)
     for step in (tracing.begin, authorise, _keep_to_the_rate):
         app.before_request(step)
     app.after_request(tracing.finish)
     app.after_request(_keep_private)
     problems.register(app)
 
-    api = create_api(app)
-    for resource in _RESOURCES:
-        api.register_blueprint(resource.blueprint)
+    blueprints = [resource.blueprint for resource in _RESOURCES]
+    for blueprint in blueprints:
+        app.register_blueprint(blueprint)
+    openapi.register(app, blueprints)
     return app
 
 

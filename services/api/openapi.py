@@ -1,5 +1,8 @@
 """The OpenAPI document, and a page for it that loads nothing from elsewhere."""
 
+import json
+from collections.abc import Sequence
+from functools import cache
 from http import HTTPStatus
 from typing import Any
 
@@ -12,7 +15,8 @@ from schemas.events import DATA_SCHEMAS, ReferenceSchema
 from schemas.fields import URL_SAFE
 from schemas.problems import ProblemSchema
 from services import __version__
-from services.api.parsing import CountConverter, SlugConverter
+from services.api import answers
+from services.api.parsing import CONVERTERS, Blueprint, CountConverter, SlugConverter
 
 
 class Api(SmorestApi):  # type: ignore[misc]
@@ -64,12 +68,14 @@ def _webhooks() -> dict[str, Any]:
     return {kind: {"post": {"summary": text, **operation}} for kind, text in summaries.items()}
 
 
-def create_api(app: Flask) -> Api:
+def _document(resources: Sequence[Blueprint]) -> dict[str, Any]:
+    """It is built on an application of its own, because a running one takes no more routes."""
+    app = Flask(__name__, static_folder=None)
+    app.url_map.converters.update(CONVERTERS)
     app.config.update(
         API_TITLE="Weighbridge",
         API_VERSION=__version__,
         OPENAPI_VERSION="3.1.0",
-        OPENAPI_URL_PREFIX="/",
         API_SPEC_OPTIONS={"security": [{"key": []}], "webhooks": _webhooks()},
     )
     api = Api(app)
@@ -80,8 +86,15 @@ def create_api(app: Flask) -> Api:
     shapes: list[Any] = [ReferenceSchema(), ChangeSchema(), *DATA_SCHEMAS.values()]
     for schema in shapes:
         components.schema(type(schema).__name__.removesuffix("Schema"), schema=schema)
+    for resource in resources:
+        api.register_blueprint(resource)
+    return dict(api.spec.to_dict())
 
+
+def register(app: Flask, resources: Sequence[Blueprint]) -> None:
+    """The document takes longer to build than the rest of the application, so it waits."""
+    document = cache(lambda: json.dumps(_document(resources)).encode())
+    app.add_url_rule("/openapi.json", "openapi", lambda: answers.json(document()))
     # Left alone, the page sends the document's address to an online validator.
     options = {"app_name": "Weighbridge API", "validatorUrl": None, "layout": "BaseLayout"}
     app.register_blueprint(get_swaggerui_blueprint("/docs", "/openapi.json", options))
-    return api

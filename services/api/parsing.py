@@ -79,3 +79,6 @@ class CountConverter(IntegerConverter):
 
     def __init__(self, url_map: Map) -> None:
         super().__init__(url_map, min=1, max=LARGEST_INTEGER)
+
+
+CONVERTERS = {"slug": SlugConverter, "count": CountConverter}

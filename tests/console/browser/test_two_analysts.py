@@ -103,7 +103,7 @@ def test_a_plan_follows_a_colleagues_budget_and_shows_what_it_costs(console, col
     colleague.sign_in_as("analyst", f"/cases/{case}")
     colleague.button("Settings").click()
     colleague.submit("Save", Budget="410")
-    expect(plan.locator(".terms").first.locator("dd")).to_have_text(["410", "150", "260", "260"])
+    expect(plan.locator(".terms").first.locator("dd")).to_have_text(["410", "150", "260"])
     expect(plan.locator(".tree .cost")).to_have_text(["cost 250"])
 
     console.page.get_by_label("Budget for this plan").fill("400")

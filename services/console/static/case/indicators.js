@@ -187,7 +187,7 @@ export function indicatorsTab(live, signal) {
     return shown.element;
   });
   return {
-    element: h("div.columns.analyst", standing.element, figures("Indicators", body)),
+    element: h("div.columns.aside.analyst", standing.element, figures("Indicators", body)),
     update() {
       standing.update();
       shown?.update();

@@ -54,7 +54,6 @@ function limitsOf({ budget, spent, deadline }, plan, asked) {
       ["The case's budget", budget === null ? "None" : amount(budget)],
       ["Spent", amount(spent)],
       left !== null && ["Left", amount(left)],
-      ["A path may cost", plan.budget === null ? "Any amount" : amount(plan.budget)],
     ]),
     beyond.length > 0 &&
       notice(

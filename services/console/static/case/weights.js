@@ -84,7 +84,7 @@ function weightsTable(outline, { weights, likelihood_ratio: ratio }) {
     `${points([propositions[0]].flat().reduce((sum, state) => sum + changes[state], 0))} points`;
   const columns = [
     ["Finding", finding],
-    [h("span.spread", h("span", `◀ ${second}`), h("span", `${first} ▶`)), swing, "third minor"],
+    [h("span.spread", h("span", `◀ ${second}`), h("span", `${first} ▶`)), swing, "third"],
     ["Weight", (each) => weightText(each, ratio, [first, second])],
     [`Effect on “${first}”`, effect, "number"],
   ];

@@ -106,7 +106,13 @@ function resultForm(sheet) {
   const element = form([tests, results, detailFields()], [["Send the result", send]]);
   const isUnsent = () => Object.values(valuesOf(element)).some(Boolean);
   const remind = () => fill(receipt, isUnsent() && notice("warning", "This has not been sent yet"));
-  return { sheet, element: card("The result", receipt, element), offerTests, isUnsent, remind };
+  return {
+    sheet,
+    element: card(`A result for case ${sheet.id}`, receipt, element),
+    offerTests,
+    isUnsent,
+    remind,
+  };
 }
 
 function sentCard(sheet) {
@@ -160,7 +166,10 @@ export default function sendResultPage({ query, signal }) {
 
   function open({ case: id }) {
     rememberQuery({ case: id });
-    if (kept?.sheet.id !== id) kept = resultForm(new Worksheet(id));
+    if (kept?.sheet.id !== id) {
+      kept = resultForm(new Worksheet(id));
+      fill(element);
+    }
     const own = kept;
     const draw = (details) => {
       own.sheet.take(details);
@@ -170,7 +179,7 @@ export default function sendResultPage({ query, signal }) {
     own.sheet.onchange = () =>
       kept === own && show(Symbol(), (options) => own.sheet.fetchDetails(options), draw);
     own.remind();
-    fill(element);
+    element.hidden = false;
     own.sheet.onchange();
   }
 
@@ -179,6 +188,11 @@ export default function sendResultPage({ query, signal }) {
     slugInput("Case id", "case", { hint: null, value: id }),
     "Find its tests",
     open,
+  );
+  // A result must never go to one case while the field shows another.
+  finder.addEventListener(
+    "input",
+    () => (element.hidden = valuesOf(finder).case !== kept?.sheet.id),
   );
   if (id) open({ case: id });
   const why = hint(

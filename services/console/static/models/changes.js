@@ -28,6 +28,7 @@ const isObject = (value) => typeof value === "object" && !Array.isArray(value);
 /** One step of a path, given the step before it. */
 function stepInWords(labels, step, before) {
   if (before === "links") return `Under “${labels.label(step)}”`;
+  if (before === "indicators") return `On “${labels.label(step)}”`;
   if (NAMING.includes(before)) return `“${labels.label(step)}”`;
   if (before === "table") return `Row ${Number(step) + 1}`;
   if (/^if_/i.test(step)) return `if ${labels.stateLabel(step.slice(3))}`;
@@ -35,8 +36,9 @@ function stepInWords(labels, step, before) {
 }
 
 function within(labels, path, from) {
+  const isSaid = (at) => at >= from && !(path[at] === "indicators" && at < path.length - 1);
   const steps = path.map(
-    (step, at) => at >= from && stepInWords(labels, step, at > 2 ? path[at - 1] : null),
+    (step, at) => isSaid(at) && stepInWords(labels, step, at > 2 ? path[at - 1] : null),
   );
   return steps.filter(Boolean).join(", ");
 }
@@ -86,7 +88,7 @@ function linesOf(labels, path, value, from = path.length) {
 }
 
 export function valueOf(labels, { path, states }, value, absent = "Not there") {
-  if (value === null) return h("span.muted", absent);
+  if (value === null) return h("div.muted", absent);
   const lines = states
     ? states.map((state, at) => `${state}: ${value[at]}`)
     : linesOf(labels, path, value);

@@ -38,7 +38,7 @@ function history({ model, signal }, revisions) {
     compare({ against: revision - 1, revision });
   }
   const columns = [
-    ["Revision", (each) => [each.revision, each.message && h("small", each.message)]],
+    ["Revision", (each) => [each.revision, each.message && h("small", each.message)], "counter"],
     ["By", (each) => [person(each.created_by), h("small", time(each.created_at))]],
     actionsColumn(
       ({ revision }) =>
@@ -51,7 +51,7 @@ function history({ model, signal }, revisions) {
   ];
   if (revisions.length > 1) showChangesOf(revisions[0].revision);
   return h(
-    "div.columns",
+    "div.columns.aside",
     card(
       "Revisions",
       paged(revisions, {

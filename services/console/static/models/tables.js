@@ -41,7 +41,6 @@ function grid({ draft, readOnly, onEdit }, id, rows, columns) {
     const value = draft.nodes.get(id).table[row][column];
     return h(
       "td",
-      { class: column === columns[0] && "first" },
       h("input", {
         type: "text",
         value: String(value),
@@ -71,9 +70,7 @@ function grid({ draft, readOnly, onEdit }, id, rows, columns) {
     );
   }
 
-  const headings = columns.map((column) =>
-    h("th", { scope: "col", class: column === columns[0] && "first" }, states[column]),
-  );
+  const headings = columns.map((column) => h("th", { scope: "col" }, states[column]));
   return h(
     "div.scroll",
     h(

@@ -52,6 +52,7 @@ export const probabilityAxis = (min = 0, max = 1) => ({
   min,
   max,
   ticks: {
+    maxRotation: 0,
     stepSize: min === 0 && max === 1 ? 0.25 : 0.05,
     callback: (tick) => `${Math.round(tick * 100)}%`,
   },

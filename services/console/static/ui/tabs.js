@@ -14,7 +14,13 @@ export function tabLinks(label, base, tabs, current) {
       },
       tab.label,
     );
-  return h("nav.tabs", { "aria-label": label }, tabs.map(item));
+  const element = h("nav.tabs", { "aria-label": label }, tabs.map(item));
+  // Where they do not all fit, the current one is brought to the middle.
+  requestAnimationFrame(() => {
+    const { offsetLeft, offsetWidth } = element.querySelector("[aria-current]");
+    element.scrollLeft = offsetLeft - (element.clientWidth - offsetWidth) / 2;
+  });
+  return element;
 }
 
 export const chooseTab = (tabs, id) => tabs.find((tab) => tab.id === id) ?? tabs[0];
