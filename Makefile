@@ -10,8 +10,11 @@ run: install
 
 install: .venv/installed
 
+# Many tests wait for a server, so one more than the cores run at once. They start hundreds of
+# processes, which must not each compile the project again.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses=$$(($$(nproc) + 1)) \
+		--dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

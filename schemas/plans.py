@@ -88,6 +88,7 @@ class PlanSchema(_Advised):
     budget = fields.Float(
         required=True, allow_none=True, metadata={"description": "The most that a path may cost."}
     )
+    spent = fields.Float(required=True, metadata={"description": "Before this plan."})
     optimal = fields.Boolean(required=True)
     truncated = fields.Boolean(required=True)
     tree = fields.Dict(

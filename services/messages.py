@@ -10,6 +10,8 @@ from services.sentences import FOR_PEOPLE, FOR_PROGRAMS
 from services.wording import MOST_LISTED, amount, exact_percent, listed, percent, quoted
 
 LONGEST_ARGUMENT = 255
+# A `name` may be a node's, a source's or anything else's.
+_LISTS = ("nodes", "states", "sources", "names", "texts")
 # How to write each kind of argument.
 Wording = Mapping[str, Callable[[Any], str]]
 
@@ -44,15 +46,16 @@ def _claims(separator: str) -> Callable[[Any], str]:
 
 BY_ID: Wording = {
     **dict.fromkeys(("", "message", "time"), str),
-    **dict.fromkeys(("node", "state", "source", "person", "text"), quoted),
-    **dict.fromkeys(("nodes", "states", "sources", "texts"), listed),
+    **dict.fromkeys(("node", "state", "source", "person", "name", "text"), quoted),
+    **dict.fromkeys(_LISTS, listed),
     **{"claim": "=".join, "either": _claims(" or "), "given": _claims(", ")},
     **{"percent": percent, "exact": exact_percent, "amount": amount},
 }
 
 
 def _short(value: object) -> str:
-    return str(value)[:LONGEST_ARGUMENT].encode(errors="replace").decode()
+    text = f"{value:.12g}" if isinstance(value, float) else str(value)
+    return text[:LONGEST_ARGUMENT].encode(errors="replace").decode()
 
 
 def _some(values: Iterable[object]) -> list[str]:
@@ -61,8 +64,15 @@ def _some(values: Iterable[object]) -> list[str]:
 
 
 _AS_JSON: Mapping[str, Callable[[Any], Any]] = {
-    **{"message": coded, "text": _short, "percent": float, "exact": float, "amount": float},
-    **dict.fromkeys(("nodes", "states", "sources", "texts"), _some),
+    **{
+        "message": coded,
+        "name": _short,
+        "text": _short,
+        "percent": float,
+        "exact": float,
+        "amount": float,
+    },
+    **dict.fromkeys(_LISTS, _some),
 }
 
 

@@ -224,7 +224,7 @@ _CASE_ERRORS: dict[str, Words] = {
     "not-on-the-list": "The list must include you, {principal:person}, or nobody might undo it.",
     "setting-misfits": (
         "The case's `{field}` would not fit that model; set it in the same event.",
-        "What the case has for its {field} would not fit that model. Change that first.",
+        "What the case has for its {field} would not fit that model.",
     ),
     "findings-misfit": (
         "These findings would not fit that model: {events:texts}. List each under `map` or "
@@ -353,9 +353,10 @@ _EDIT_ERRORS: dict[str, Words] = {
         "Nothing was stored: your changes do not fit with those that others have stored meanwhile.",
     ),
     "states-changed": (
-        "The table of {node:node} was changed by both, for different states of {parent:node}. "
-        "Edit from the current revision."
+        "With these choices, the table of {node:node} would not fit its parents' states. "
+        "Keep the same side for all of them."
     ),
+    "kind-changed": "The model has since been replaced by a {current}, so this cannot be merged.",
     "model-changed": (
         "The model is now at revision {revision}, so nothing was stored. Look at it, and try again."
     ),
@@ -380,8 +381,8 @@ _EDIT_ERRORS: dict[str, Words] = {
 
 _OTHER_ERRORS: dict[str, Words] = {
     "text": "{text}",
-    "did-you-mean": "Did you mean {name:text}?",
-    "choose-from": "Choose from {names:texts}.",
+    "did-you-mean": "Did you mean {name:name}?",
+    "choose-from": "Choose from {names:names}.",
     "wrong-csrf-token": (
         "The `{header}` header does not fit this sign-in. Reload the page and try again.",
         "Someone has signed in afresh in this browser. Reload the page and try again.",
@@ -390,6 +391,7 @@ _OTHER_ERRORS: dict[str, Words] = {
         "This is the agency's last admin key. Without it, only an admin of the identity provider, "
         "or whoever runs the service, can make another."
     ),
+    "no-subscription": ("There is no subscription {id:text}.", "There is no such subscription."),
     "subscription-disabled": (
         'The subscription is disabled. First PATCH it with {{"status": "active"}}.',
         "The subscription is disabled. Enable it first.",

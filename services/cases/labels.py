@@ -17,14 +17,23 @@ class Labels:
             "node": outline.label,
             "state": outline.state_label,
             "source": outline.source_label,
+            "name": lambda name: outline.source_label(outline.label(name)),
             "text": str,
         }
         claim = _in_quotes(lambda pair: outline.claim(*pair))
+
+        def proposition(pair: Sequence[str]) -> str:
+            return f"not “{outline.label(pair[0])}”" if outline.denies(*pair) else claim(pair)
+
         self._wording: Wording = {
             **BY_ID,
             **{kind: _in_quotes(label) for kind, label in labellers.items()},
             **{f"{kind}s": _several(_in_quotes(label), ", ") for kind, label in labellers.items()},
-            **{"claim": claim, "either": _several(claim, " or "), "given": _several(claim, ", ")},
+            **{
+                "claim": claim,
+                "either": _several(proposition, " or "),
+                "given": _several(claim, ", "),
+            },
             **{"person": self.person, "time": moment},
         }
 

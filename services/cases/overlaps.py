@@ -11,6 +11,8 @@ from services.cases.moves import is_move
 from services.cases.register import Register
 from services.errors import ClashError, InputError
 from services.messages import say
+from services.models.library import outline_of
+from services.reasoning.availability import Availability
 from services.storage.database import Row
 from services.vocabulary import bare
 
@@ -29,13 +31,18 @@ def refuse_if_changed(
         raise InputError(f"The case is only at version {case.version}.", "seen_version")
     if seen == case.version:
         return
-    register = state_at(connection, case, case.version).register
+    register, is_blind = (
+        state_at(connection, case, case.version).register,
+        not caller.may(Right.READ),
+    )
     own, versions = set(_subjects(register, event)), []
+    # Any test that was ordered or done meanwhile may be what took the sample or the budget.
+    is_crowded_out = not is_blind and _no_longer_fits(connection, case, event, seen)
     for later in events_between(connection, case, seen + 1, case.version):
         theirs = set(_subjects(register, later))
-        if not caller.may(Right.READ) and not _concerns_a_reporter(later, event):
+        if is_blind and not _concerns_a_reporter(register, later, event):
             theirs = set()
-        if own & theirs or _reaches(later, own) or _reaches(event, theirs):
+        if is_crowded_out or own & theirs or _reaches(later, own) or _reaches(event, theirs):
             versions.append(later.version)
     if versions:
         problem = say("changed-since", seen=seen)
@@ -62,7 +69,19 @@ def _reaches(event: Event, subjects: set[Subject]) -> bool:
     return event.type == UPDATED and is_move(event.data) and is_named
 
 
-def _concerns_a_reporter(later: Event, own: Event) -> bool:
+def _no_longer_fits(connection: Connection, case: Row, event: Event, seen: int) -> bool:
+    def fits(version: int) -> bool:
+        state = state_at(connection, case, version)
+        outline = outline_of(connection, case.agency, state.pin)
+        available = Availability(outline, state.question(outline), state.findings(outline))
+        test = event.data.get("test", "")
+        return available.statuses.get(test) == "open" and available.fits(test)
+
+    return event.data.get("status") == "ordered" and not fits(case.version) and fits(seen)
+
+
+def _concerns_a_reporter(register: Register, later: Event, own: Event) -> bool:
     """A refusal must not tell an examiner that someone else has a result."""
-    retracts_it = later.type == RETRACTED and later.withdraws() == own.withdraws()
+    line = [each for target in own.withdraws() for each in register.lineage(target)]
+    retracts_it = later.type == RETRACTED and later.withdraws()[0] in line
     return later.principal == own.principal or retracts_it

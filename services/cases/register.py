@@ -237,6 +237,15 @@ class Register:
         """The retractions and corrections that name it."""
         return self._withdrawals.get(reference, ())
 
+    def lineage(self, reference: Reference) -> list[Reference]:
+        """A finding, the corrections that name it, theirs, and so on."""
+        line, seen = [reference], {reference}
+        for each in line:
+            later = {event.reference for event in self.withdrawals_of(each)} - seen
+            line += [correction for correction in later if correction in self.entries]
+            seen |= later
+        return line
+
     def is_retracted(self, reference: Reference) -> bool:
         """By name, or as a repeat of one that was."""
         return any(recall.retracts for recall in self._of_its_result(reference))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from services.cases import event as kinds
 from services.cases.event import Event, Reference
 from services.cases.labels import Labels
+from services.cases.register import same_result
 from services.cases.state import CaseState
 from services.models.library import Pin
 from services.reasoning.outline import Outline
@@ -68,7 +69,9 @@ def result_in_words(outline: Outline, data: Mapping[str, Any]) -> str:
     if "likelihood" in data:
         weights = (f"{outline.state_label(s)} {w:.12g}" for s, w in data["likelihood"].items())
         return f"likelihood {' : '.join(weights)}"
-    return outline.state_label(data["state"]) if "state" in data else "inconclusive"
+    return (
+        outline.state_label(data["state"]) if "state" in data else "inconclusive (no usable result)"
+    )
 
 
 class Trail:
@@ -83,7 +86,7 @@ class Trail:
         is_finding = event.reference in register.entries
         return TrailEntry(
             event.version,
-            "Corrected" if "supersedes" in event.data else _TITLES[event.type],
+            self._title(event),
             self._subject(event),
             [*self._withdrawals(event), *self._move(event), *_fields(labels, event)],
             event.reference in register.in_force if is_finding else None,
@@ -93,6 +96,14 @@ class Trail:
             event.occurred_at,
             event.id,
         )
+
+    def _title(self, event: Event) -> str:
+        if "supersedes" not in event.data:
+            return _TITLES[event.type]
+        entries = self._state.register.entries
+        own, original = (entries.get(each) for each in (event.reference, event.withdraws()[0]))
+        repeats = own and original and same_result(own.data, original.data)
+        return "Confirmed" if repeats and event.data.get("restore") else "Corrected"
 
     def _labels_at(self, version: int) -> Labels:
         pin = self._state.pin_at(version)
@@ -125,7 +136,9 @@ class Trail:
         )
         for names, before, after in renames:
             for name, heir in names.items():
-                yield f"“{before(name)}” " + (f"becomes “{after(heir)}”" if heir else "is let go")
+                is_alike = heir and after(heir) == before(name)
+                fate = f"becomes “{after(heir)}”" if heir else "is let go"
+                yield f"“{before(name)}” {'is carried over' if is_alike else fate}"
         for mapping in event.data.get("map", ()):
             heir = [new.label(mapping["node"])] if "node" in mapping else []
             heir += [result_in_words(new, mapping)] * bool(mapping.keys() & {"state", "likelihood"})

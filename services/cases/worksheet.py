@@ -12,7 +12,7 @@ from services.storage.database import Row
 
 
 def describe_worksheet(connection: Connection, case: Row, principal: str) -> dict[str, Any]:
-    """Nothing here depends on what others found: not a test's status, nor a correction."""
+    """Nothing here depends on what others found. A finding's correction shows only if retracted."""
     state = state_at(connection, case, case.version)
     tests = tests_only(outline_of(connection, case.agency, state.pin), state).nodes
     sent = []
@@ -24,7 +24,8 @@ def describe_worksheet(connection: Connection, case: Row, principal: str) -> dic
             if found["node"] not in tests:  # A mapping put it there, and its node stays unseen.
                 hidden = ("node", "state", "likelihood", "inconclusive")
                 found = {k: v for k, v in found.items() if k not in hidden} | dict(event.data)
-            retracted = any(each.type == RETRACTED for each in withdrawals)
+            later = map(state.register.withdrawals_of, state.register.lineage(reference))
+            retracted = any(each.type == RETRACTED for events in later for each in events)
             sent.append({**found, "recorded_at": event.recorded_at, "retracted": retracted})
     return {
         "id": case.name,

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from services.errors import ClashError, InputError, NotFoundError, within
+from services.formats.foreign.round_trip import as_edit_of
 from services.formats.model_files import Base, check_document, read_with_base
+from services.formats.writing import WRITERS
 from services.messages import say
 from services.models import library
 from services.reasoning.authoring.editing import apply_edit
@@ -33,35 +35,35 @@ class Draft(NamedTuple):
 def draft(
     database: Database, agency: str, name: str, content: bytes, options: Mapping[str, Any]
 ) -> Draft:
-    document, stated = (
-        read_with_base(content, options["format"]) if "format" in options else ({}, None)
-    )
-    if document:
-        document["name"] = name
-        document["illustrative"] = options.get("illustrative", document["illustrative"])
+    file, stated = read_with_base(content, options["format"]) if "format" in options else ({}, None)
+    given = {"name": name} | {key: options[key] for key in options if key == "illustrative"}
     with database.read() as connection:
         if "modules" in options:
             return _merge(connection, agency, name, options)
         if "replaces" in options:
-            return Draft(document, options["replaces"])
+            return Draft(file | given, options["replaces"])
         number = options.get("base_revision") or _own_revision(connection, agency, name, stated)
         if options.get("strict"):
-            _check_strictly(library.find(connection, agency, name).kind, document, number)
+            _check_strictly(library.find(connection, agency, name).kind, file, number)
         if number is None:
-            return Draft(document)
+            return Draft(file | given)
         pins = [library.pin(connection, agency, name, n, or_module=True) for n in (number, None)]
-        base, current = (to_keyed(library.document(connection, agency, pin)) for pin in pins)
+        documents = [library.document(connection, agency, pin) for pin in pins]
 
-    if not document:
+    base, current = map(to_keyed, documents)
+    if base["kind"] != current["kind"]:
+        raise ClashError(say("kind-changed", current=current["kind"]))
+    if not file:
         with within("changes"):
-            document = check_document(
-                from_keyed(apply_edit(base, options["changes"])) | {"name": name}
-            )
+            file = check_document(from_keyed(apply_edit(base, options["changes"])) | given)
+    elif options["format"] not in WRITERS and base["kind"] == "network":
+        file = as_edit_of(documents[0], file, options["format"])
+    ours = file | given
     choices = Choices(*(set(options.get(field, ())) for field in Choices._fields))
-    merged = rebase(base, to_keyed(document), current, choices)
+    merged = rebase(base, to_keyed(ours), current, choices)
     with database.read() as connection:
         _refuse_retired_ids(connection, agency, name, _added(merged, base, current))
-    return Draft(from_keyed(merged), pins[1].revision, document if pins[0] != pins[1] else None)
+    return Draft(from_keyed(merged), pins[1].revision, ours if pins[0] != pins[1] else None)
 
 
 def _own_revision(connection: Connection, agency: str, name: str, base: Base | None) -> int | None:

@@ -20,7 +20,6 @@ from services.storage.clock import timestamp
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
 from services.storage.tables import cases, changes, deliveries, subscriptions, tombstones
-from services.wording import quoted
 
 # Each one adds a delivery to every assessment's commit.
 MOST_FOR_ONE_SCOPE = 200
@@ -58,7 +57,7 @@ def find(database: Database, caller: Caller, public_id: str, *, to_steer: bool =
     with database.read() as connection:
         row = connection.execute(query).first()
     if row is None:
-        raise NotFoundError(f"There is no subscription {quoted(public_id)}.")
+        raise NotFoundError(say("no-subscription", id=public_id))
     if to_steer and row.principal != caller.principal:
         raise ForbiddenError(_ONLY_ITS_OWNER)
     return row

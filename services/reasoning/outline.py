@@ -125,13 +125,19 @@ class Outline:
     def source_label(self, name: str) -> str:
         return str(self.sources.get(name, {}).get("label") or name)
 
-    def claim(self, name: str, state: str) -> str:
-        """The label alone says that a yes-or-no node is true."""
+    def _affirmation(self, name: str) -> str | None:
+        """Of a yes-or-no node, the state that its label states."""
         node = self.nodes.get(name)
-        is_plain = node and len(node.states) == 2 and node.positive == state
-        if is_plain and state.lower() in ("true", "yes"):
+        positive = node.positive if node and len(node.states) == 2 else None
+        return positive if positive and positive.lower() in ("true", "yes") else None
+
+    def claim(self, name: str, state: str) -> str:
+        if state == self._affirmation(name):
             return self.label(name)
         return f"{self.label(name)}: {self.state_label(state)}"
+
+    def denies(self, name: str, state: str) -> bool:
+        return self._affirmation(name) not in (None, state)
 
     @cached_property
     def _hypothesis_ids(self) -> frozenset[str]:

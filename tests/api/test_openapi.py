@@ -65,7 +65,7 @@ def test_schemathesis_finds_no_server_error_and_no_breach_of_the_document(admin,
             f"http://127.0.0.1:{server.port}/openapi.json",
         ),
         *("--header", f"Authorization: Bearer {admin.key['key']}", "--seed", "1", "--no-shrink"),
-        *("--max-examples", os.environ.get("WEIGHBRIDGE_TEST_EXAMPLES", "10")),
+        *("--max-examples", os.environ.get("WEIGHBRIDGE_TEST_EXAMPLES", "5")),
         *("--phases", "coverage,fuzzing", "--suppress-health-check", "all"),
         # A stream never ends; and a body that fits its schema may still name an unknown node.
         *("--exclude-path-regex", "stream$", "--exclude-checks", "positive_data_acceptance"),

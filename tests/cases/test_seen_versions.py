@@ -72,3 +72,19 @@ def test_an_inconclusive_result_closes_its_test_and_moves_nothing(admin):
         admin.send("finding.recorded", {"node": "E2", **wrong}, expect=422)
     admin.retract("a")
     assert len(admin.assessment()["ranking"]) == 2
+
+
+def test_an_order_is_refused_if_a_colleagues_has_taken_the_budget(admin):
+    admin.update(budget=1)
+    admin.send("test.updated", {"test": "E1", "status": "ordered"})
+    assert admin.send(*ORDER, expect=409, seen_version=2)["versions"] == [3]
+    admin.send(*ORDER, seen_version=3)
+
+
+def test_a_reporter_is_told_when_a_correction_of_its_result_is_retracted(admin, service):
+    reporter = service.client("reporter", principal="lab")
+    reporter.record("E1", "true", "a")
+    admin.record("E1", "true", "b", note="Checked", supersedes={"event": "a", "sender": "lab"})
+    admin.retract("b")
+    assert reporter.get("/v1/cases/c1/worksheet").json["sent"][0]["retracted"]
+    reporter.send(*CORRECT, expect=409, seen_version=2)

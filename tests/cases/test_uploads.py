@@ -4,7 +4,7 @@ import pytest
 
 from services.vocabulary import EXPORTS
 from tests.framework.frameworks import framework, indicator, link
-from tests.support import child, network
+from tests.support import ROOT, child, network
 
 
 def edit(client, changes, base, expect=201):
@@ -48,3 +48,16 @@ def test_a_removed_id_comes_back_only_with_its_label(admin):
     edit(admin, {"indicators": {"E": None}}, 1)
     assert "stood for 'Blood'" in edit(admin, {"indicators": {"E": {}}}, 2, 422)["detail"]
     edit(admin, {"indicators": {"E": {"label": "blood"}}}, 2)
+
+
+@pytest.mark.parametrize("file_format", ["bif", "xmlbif", "net", "xdsl"])
+def test_another_programs_file_changes_only_what_was_edited_in_it(admin, file_format):
+    original = (ROOT / "tests/reasoning/three-suspects.yaml").read_text()
+    admin.call("PUT", "/v1/models/x?format=yaml&illustrative=false", original, 201)
+    expected = document(admin)
+    file = admin.get(f"/v1/models/x/export?format={file_format}").data
+    address = f"/v1/models/x?format={file_format}"
+    admin.call("PUT", address, file, 200)
+    admin.call("PUT", address, file.replace(b"0.66", b"0.61").replace(b"0.34", b"0.39"), 201)
+    expected["nodes"][2]["table"][0] = [0.61, 0.39]
+    assert document(admin) == expected

@@ -6,6 +6,7 @@ from copy import deepcopy
 import pytest
 
 from services.errors import ClashError
+from services.reasoning.authoring import mentions
 from services.reasoning.authoring.editing import apply_edit
 from services.reasoning.authoring.keyed import from_keyed, to_keyed
 from services.reasoning.authoring.rebasing import Choices, rebase
@@ -85,14 +86,62 @@ def test_a_new_indicator_is_a_test_though_a_colleague_gave_the_first_cost():
     assert found["tests"] == {"E": {"cost": 9}, "F": {}, "G": {}}
 
 
-def test_a_row_is_never_merged_into_a_table_whose_states_have_changed():
-    row = {"nodes": {"E": {"table": {"0": ["80%", 0.2]}}}}
-    swapped = {"states": ["false", "true"], "table": [[0.1, 0.9], [0.9, 0.1]]}
-    [conflict] = conflicts(NET, row, {"nodes": {"E": swapped}})
-    assert conflict["path"] == ("nodes", "E")
-    parent = {"H": {"states": ["false", "true"]}, "E": {"table": swapped["table"]}}
-    with pytest.raises(ClashError, match="for different states of 'H'"):
-        rebase(NET, apply_edit(NET, row), apply_edit(NET, {"nodes": parent}))
+def test_a_member_comes_back_in_its_place_with_its_cell_of_the_exclusion():
+    base = apply_edit(BASE, {"exclusions": {"who": {"hypotheses": [*"ABC"]}}})
+    base = apply_edit(base, {"indicators": {"E": {"links": {"C": None, "who": {"if_B": 0.6}}}}})
+    removal = {"hypotheses": {"B": None}, "exclusions": {"who": {"hypotheses": [*"AC"]}}}
+    removal |= cell("E", "who", if_B=None)
+    for edit in ({"hypotheses": {"B": {"prior": 0.3}}}, cell("E", "who", if_B=0.7)):
+        found = merged(base, edit, removal)
+        assert (found, list(found["hypotheses"])) == (apply_edit(base, edit), [*"ABC"])
+
+
+def test_the_same_label_added_by_both_is_stored_once():
+    mine, theirs = ({"indicators": {name: {"label": name.title()}}} for name in ("shoe", "SHOE"))
+    assert list(merged(BASE, mine, theirs)["indicators"]) == ["E", "F", "shoe"]
+    assert list(merged(BASE, mine, theirs, "keep_current")["indicators"]) == ["E", "F", "SHOE"]
+
+
+ROW = {"nodes": {"E": {"table": {"0": ["80%", 0.2]}}}}
+SWAPPED = {"states": ["false", "true"], "table": [[0.1, 0.9], [0.9, 0.1]]}
+MORE_STATES = {"indicators": {"E": {"states": [*"xyz"], "links": None}}}
+
+
+@pytest.mark.parametrize(
+    ("base", "numbers", "states"),
+    [
+        (NET, ROW, {"nodes": {"E": SWAPPED}}),
+        (
+            NET,
+            ROW,
+            {"nodes": {"H": {"states": SWAPPED["states"]}, "E": {"table": SWAPPED["table"]}}},
+        ),
+        (
+            BASE,
+            cell("E", "C", if_true=0.5),
+            MORE_STATES | {"sources": {"guest": {"indicators": {"E": None}}}},
+        ),
+    ],
+)
+def test_states_are_kept_or_dropped_with_every_number_given_for_them(base, numbers, states):
+    assert len(conflicts(base, numbers, states)) == 1
+    assert merged(base, numbers, states) == apply_edit(base, numbers)
+    assert merged(base, numbers, states, "keep_current") == apply_edit(base, states)
+
+
+def test_no_choices_give_a_table_for_other_states_than_its_parents_have():
+    rows = [[chance, 1 - chance] for chance in (0.1, 0.2, 0.3, 0.4)]
+    base = to_keyed(network(node("G", [[0.5, 0.5]]), node("E", rows, ["H", "G"])))
+    ours, theirs = (
+        apply_edit(base, {"nodes": {root: {"states": ["false", "true"]}, "E": {"table": table}}})
+        for root, table in (("H", rows[2:] + rows[:2]), ("G", [rows[at] for at in (1, 0, 3, 2)]))
+    )
+    with pytest.raises(ClashError) as refusal:
+        rebase(base, ours, theirs)
+    first, second = (each["id"] for each in refusal.value.details["conflicts"])
+    with pytest.raises(ClashError, match="would not fit its parents' states"):
+        rebase(base, ours, theirs, Choices([first], [second]))
+    assert rebase(base, ours, theirs, Choices([first, second])) == ours
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -106,3 +155,48 @@ def test_edits_of_different_cells_are_all_kept_in_either_order(seed):
             table = document["nodes"][name]["table"] = list(document["nodes"][name]["table"])
             table[row] = [chance, 1 - chance]
     assert rebase(base, *documents) == rebase(base, *documents[::-1]) == expected
+
+
+def random_edit(draw, base, own):
+    """One to three of what the matrix does, each leaving a valid model."""
+    document = deepcopy(base)
+    for step in range(draw.randint(1, 3)):
+        name = draw.choice(list(document["indicators"]))
+        entry, loose = document["indicators"][name], {"C", "D"} & document["hypotheses"].keys()
+        hypothesis = draw.choice(sorted(loose)) if loose else "A"
+        match draw.randrange(6):
+            case 0 if len(document["indicators"]) > 1:
+                mentions.remove([document], {name})
+            case 1 if loose:
+                mentions.remove([document], {hypothesis})
+            case 2:
+                document["indicators"][f"{own}{step}"] = {"links": {hypothesis: link(0.3, 0.2)}}
+                mentions.put(document, ("tests", f"{own}{step}"), {})
+            case 3:
+                document = apply_edit(document, {"tests": {name: {"cost": draw.randint(2, 99)}}})
+            case 4:
+                entry.update(states=[*"xyz"], links={})
+                mentions.put(document, ("sources", "guest", "indicators", name), None)
+            case _ if "states" not in entry:
+                entry["links"][hypothesis] = link(draw.random(), 0.5)
+    return document
+
+
+def test_any_choices_among_random_edits_give_a_valid_model():
+    base = apply_edit(BASE, {"hypotheses": {"D": {}}} | cell("F", "D", if_true=1, if_false=0.5))
+    clashing = 0
+    for seed in range(300):
+        draw = random.Random(seed)
+        ours, theirs = (random_edit(draw, base, own) for own in ("mine", "theirs"))
+        choices, found = Choices([], []), None
+        while found is None:
+            try:
+                found = rebase(base, ours, theirs, choices)
+            except ClashError as error:
+                clashing += 1
+                for conflict in error.details["conflicts"]:
+                    draw.choice(choices).append(conflict["id"])
+        tests = {test.id for test in build_model(from_keyed(found)).outline.tests}
+        added = {*ours["indicators"], *theirs["indicators"]} - base["indicators"].keys()
+        assert added <= tests == found["indicators"].keys(), seed
+    assert clashing > 100

@@ -31,6 +31,24 @@ class Dialect(NamedTuple):
     keeps: Sequence[str] = ()
 
 
+class Names(NamedTuple):
+    """What each node, and each node's states, are called in a dialect."""
+
+    nodes: Mapping[str, str]
+    states: Mapping[str, Mapping[str, str]]
+
+    @classmethod
+    def of(cls, document: Document, dialect: Dialect, notes: list[str]) -> "Names":
+        nodes = {node["id"]: node["states"] for node in document["nodes"]}
+        return cls(
+            _renamed(list(nodes), dialect.ids, "Node", notes),
+            {
+                name: _renamed(states, dialect.states, f"In {quoted(name)}, state", notes)
+                for name, states in nodes.items()
+            },
+        )
+
+
 def write(document: Document, file_format: str) -> tuple[bytes, list[str]]:
     """Return the file, and what was renamed or left out. The file's first comments repeat that."""
     if document["kind"] != "network":
@@ -38,11 +56,11 @@ def write(document: Document, file_format: str) -> tuple[bytes, list[str]]:
             f"Only a network can be written as {file_format}, not a {document['kind']}. "
             f"Write a framework as a network."
         )
-    dialect, document, notes = _DIALECTS[file_format], expand(document), list[str]()
-    ids = _renamed([node["id"] for node in document["nodes"]], dialect.ids, "Node", notes)
+    dialect, document, notes = DIALECTS[file_format], expand(document), list[str]()
+    ids, states_of = Names.of(document, dialect, notes)
     nodes = []
     for node in document["nodes"]:
-        states = _renamed(node["states"], dialect.states, f"In {quoted(node['id'])}, state", notes)
+        states = states_of[node["id"]]
         renamed = {
             "id": ids[node["id"]],
             "states": list(states.values()),
@@ -250,7 +268,7 @@ def _genie(network: Document, notes: Sequence[str]) -> bytes:
     return _xml(root, notes)
 
 
-_DIALECTS = {
+DIALECTS = {
     "bif": Dialect(_BIF_WORD, _BIF_WORD, _bif),
     "net": Dialect(_IDENTIFIER, _ANY, _hugin),
     "xmlbif": Dialect(_TRIMMED, _TRIMMED, _xmlbif),

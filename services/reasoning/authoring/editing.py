@@ -10,6 +10,7 @@ from services.reasoning.authoring.keyed import (
     Keyed,
     address,
     has_parts,
+    has_same_rows,
     row_heading,
 )
 from services.reasoning.authoring.merging import listing_its_tests
@@ -83,7 +84,7 @@ def differences(before: Keyed, after: Keyed) -> Iterator[dict[str, Any]]:
         if has_parts(path, was, now):
             for key in was | now:
                 yield from compare(was.get(key), now.get(key), (*path, key))
-        elif path[::2] == ("nodes", "table") and _has_the_same_rows(before, after, str(path[1])):
+        elif path[::2] == ("nodes", "table") and has_same_rows(str(path[1]), before, after):
             for row, (old, new) in enumerate(zip(was, now, strict=True)):
                 if old != new:
                     at = (*path, str(row))
@@ -92,15 +93,6 @@ def differences(before: Keyed, after: Keyed) -> Iterator[dict[str, Any]]:
             yield _difference(was, now, path)
 
     return compare(before, after, ())
-
-
-def _has_the_same_rows(before: Keyed, after: Keyed, name: str) -> bool:
-    def shape(nodes: Keyed) -> list[Any]:
-        own = nodes[name]
-        states = [nodes.get(parent, {}).get("states") for parent in own["parents"]]
-        return [own["states"], own["parents"], states, len(own["table"])]
-
-    return shape(before["nodes"]) == shape(after["nodes"])
 
 
 def _difference(before: Any, after: Any, path: Path, **heading: Any) -> dict[str, Any]:

@@ -57,6 +57,17 @@ def has_parts(path: Path, *values: Any) -> bool:
     return not is_row and all(isinstance(value, dict) for value in values)
 
 
+def has_same_rows(name: str, first: Keyed, *others: Keyed) -> bool:
+    """Whether each row of a node's table is about the same thing in all these documents."""
+
+    def shape(nodes: Keyed) -> list[Any]:
+        own = nodes[name]
+        states = [nodes.get(parent, {}).get("states") for parent in own["parents"]]
+        return [own["states"], own["parents"], states, len(own["table"])]
+
+    return all(shape(each["nodes"]) == shape(first["nodes"]) for each in others)
+
+
 def row_heading(keyed: Keyed, path: Path) -> dict[str, Any]:
     """For a row of a table: the node's `states`, and the parents' states that it is `given`."""
     match path:

@@ -8,64 +8,105 @@ from typing import Any
 from services.errors import Path
 from services.reasoning.authoring.keyed import NODE_SECTIONS, Keyed
 
+Mention = tuple[str, Path, Any]
+Places = dict[Path, Any]
 
-def by_name(document: Keyed) -> dict[str, dict[Path, Any]]:
+
+def by_name(document: Keyed) -> dict[str, Places]:
     """Each entry's own place comes before the others. A member of a list has the value True."""
-    found: dict[str, dict[Path, Any]] = defaultdict(dict)
-    for name, path, value in _all(document):
+    return _grouped(_all(document))
+
+
+def numbers_by_name(document: Keyed) -> dict[str, Places]:
+    """The numbers outside each entry that were given for its states."""
+    children = (
+        (parent, ("nodes", name), entry)
+        for name, entry in document.get("nodes", {}).items()
+        for parent in entry["parents"]
+    )
+    return _grouped([*_links_and_rates(document), *children])
+
+
+def _grouped(mentions: Iterable[Mention]) -> dict[str, Places]:
+    found: dict[str, Places] = defaultdict(dict)
+    for name, path, value in mentions:
         found[name][path] = value
     return found
 
 
-def _all(document: Keyed) -> Iterator[tuple[str, Path, Any]]:
-    for section in (*NODE_SECTIONS, "tests"):
-        for name, entry in document.get(section, {}).items():
-            yield name, (section, name), entry
+def _links_and_rates(document: Keyed) -> Iterator[Mention]:
     for section, field in (("indicators", "links"), ("sources", "indicators")):
         for owner, entry in document.get(section, {}).items():
             for name, value in entry.get(field, {}).items():
                 yield name, (section, owner, field, name), value
+
+
+def _all(document: Keyed) -> Iterator[Mention]:
+    groups = document.get("exclusions", {})
+    for section in (*NODE_SECTIONS, "tests"):
+        for name, entry in document.get(section, {}).items():
+            yield name, (section, name), entry
+    for name, path, value in _links_and_rates(document):
+        yield name, path, value
+        if name in groups and isinstance(value, dict):
+            rows = (key for key in value if key[3:] in groups[name]["hypotheses"])
+            yield from ((key[3:], (*path, key), value[key]) for key in rows)
     for owner, entry in document.get("hypotheses", {}).items():
         if name := entry.get("alternative_to"):
             yield name, ("hypotheses", owner, "alternative_to"), name
-    for owner, entry in document.get("exclusions", {}).items():
+    for owner, entry in groups.items():
         for name in entry["hypotheses"]:
             yield name, ("exclusions", owner, "hypotheses", name), True
     if isinstance(weighed := document.get("hypothesis"), list):
         yield from ((name, ("hypothesis", name), True) for name in weighed)
 
 
+def _holder(document: Keyed, path: Path) -> Any:
+    """What holds the place, or None if the entry or the list that it was in has gone."""
+    holder: Any = document
+    for depth, step in enumerate(path[:-1]):
+        is_needed = depth == 1 or step in ("tests", "hypothesis")
+        if step not in holder and is_needed:
+            return None
+        holder = holder.setdefault(step, {})
+    return None if isinstance(holder, str) else holder
+
+
 def remove(documents: Iterable[Keyed], names: Collection[object]) -> None:
-    """This changes the documents."""
+    """This changes the documents, as do `put` and `restore`."""
     for document in documents if names else ():
         # Inner places first, while the entries that hold them are still there.
         places = [path for name, path, _ in _all(document) if name in names]
-        for *parents, last in sorted(places, key=len, reverse=True):
-            holder: Any = document
-            for step in parents:
-                holder = holder[step]
-            if isinstance(holder, list):
-                holder.remove(last)
-            else:
-                del holder[last]
+        for path in sorted(places, key=len, reverse=True):
+            put(document, path, None)
 
 
-def restore(document: Keyed, places: Mapping[Path, Any]) -> None:
-    """Put back what stood at these places, unless what held it has gone too."""
+def put(document: Keyed, path: Path, value: Any) -> None:
+    """None removes."""
+    holder, key = _holder(document, path), path[-1]
+    if isinstance(holder, list):
+        holder[:] = [each for each in holder if each != key] + [key] * bool(value)
+    elif holder is not None and value is None:
+        holder.pop(key, None)
+    elif holder is not None:
+        holder[key] = deepcopy(value)
+
+
+def restore(document: Keyed, places: Mapping[Path, Any], base: Keyed) -> None:
+    """Put back what `base` had at these places, in its old order: the first hypothesis matters."""
     for path, value in places.items():
-        match path:
-            case ("hypothesis", name):
-                _include(document.get("hypothesis"), name)
-            case (str(section), name) if section != "tests" or section in document:
-                document.setdefault(section, {})[name] = deepcopy(value)
-            case ("exclusions", owner, field, name):
-                _include(document.get("exclusions", {}).get(owner, {}).get(field), name)
-            case (str(section), owner, field) if owner in document.get(section, ()):
-                document[section][owner].setdefault(field, value)
-            case (str(section), owner, field, name) if owner in document.get(section, ()):
-                document[section][owner].setdefault(field, {})[name] = deepcopy(value)
+        holder, key = _holder(document, path), path[-1]
+        if holder is None or key in holder or _has_other_states(path, document, base):
+            continue
+        put(document, path, value)
+        order = list(_holder(base, path))
+        for later in [each for each in order[order.index(key) + 1 :] if each in holder]:
+            put(document, (*path[:-1], later), isinstance(holder, list) or holder.pop(later))
 
 
-def _include(members: Any, name: object) -> None:
-    if isinstance(members, list) and name not in members:
-        members.append(name)
+def _has_other_states(path: Path, document: Keyed, base: Keyed) -> bool:
+    """A link's numbers were for the states that its indicator had then."""
+    if path[0] != "indicators" or len(path) < 3:
+        return False
+    now, then = (each["indicators"][path[1]].get("states") for each in (document, base))
+    return bool(now != then)

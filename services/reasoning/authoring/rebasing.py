@@ -1,9 +1,10 @@
 """Carrying one expert's changes over to a revision that another has stored meanwhile."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
+from functools import cache
 from typing import Any, NamedTuple
 
 import orjson
@@ -17,12 +18,15 @@ from services.reasoning.authoring.keyed import (
     Keyed,
     address,
     has_parts,
+    has_same_rows,
     row_heading,
 )
+from services.reasoning.authoring.mentions import Places
 from services.reasoning.authoring.merging import agree, as_numbers, listing_its_tests
 from services.reasoning.authoring.propositions import subject
 from services.reasoning.network_model import read_node
 from services.reasoning.typed import distribution, read_scale
+from services.vocabulary import plain
 
 _SHAPE, _NUMBERS = ("states", "parents"), ("links", "prior", "table")
 
@@ -59,17 +63,23 @@ def rebase(base: Keyed, ours: Keyed, current: Keyed, choices: Choices | None = N
     # If one expert gives the first cost, the other's new indicator must still be a test.
     if "tests" not in base and ("tests" in ours or "tests" in current):
         documents = list(map(listing_its_tests, documents))
-    return _Rebase(deepcopy(documents), choices or Choices()).run()
+    return _Rebase(documents, choices or Choices()).run()
 
 
 class _Rebase:
+    """Changes that reach beyond one place are settled first, on both sides; then cell by cell."""
+
     def __init__(self, documents: list[Keyed], choices: Choices) -> None:
-        self._sides = self._base, self._ours, self._current = tuple(map(_Side, documents))
-        self._choices, self._conflicts = choices, list[dict[str, Any]]()
+        self._documents = deepcopy(documents)
+        self._sides = self._base, self._ours, self._current = tuple(map(_Side, self._documents))
+        self._as_stored, self._choices = documents[1:], choices
+        self._conflicts: list[dict[str, Any]] = []
 
     def run(self) -> Keyed:
-        base, ours, current = (side.document for side in self._sides)
+        base, ours, current = self._documents
         self._settle_removals()
+        self._settle_twins()
+        self._settle_reshapings()
         merged: Keyed = self._merge((), base, ours, current)
         # One expert's propositions must not be put to another's new hypothesis.
         if "propositions" in merged and not self._conflicts:
@@ -78,69 +88,120 @@ class _Rebase:
             ]
             if subject(merged) not in map(subject, stating):
                 field = "hypothesis" if stating[0] is ours else "propositions"
-                chosen = self._choose((field,), *(d.get(field) for d in (base, ours, current)))
-                follows = ours if chosen == ours.get(field) else current
+                is_ours = self._prefers_ours((field,), *(d.get(field) for d in self._documents))
+                follows = ours if is_ours else current
                 merged["hypothesis"] = follows.get("hypothesis")
                 fits = subject(merged) == subject(follows)
                 merged["propositions"] = follows.get("propositions") if fits else None
         if self._conflicts:
             places = "; ".join(each["text"] for each in self._conflicts[:5])
             raise ClashError(say("edits-clash", places=places), conflicts=self._conflicts)
+        _check_rows(merged.get("nodes", {}), [each.get("nodes", {}) for each in self._as_stored])
         return {field: value for field, value in merged.items() if value is not None}
 
-    def _choose(self, path: Path, was: Any, mine: Any, now: Any, **more: Any) -> Any:
-        """A conflict's id covers both values, so a choice holds only for what was shown."""
+    def _prefers_ours(self, path: Path, was: Any, mine: Any, now: Any, **more: Any) -> bool | None:
+        """None if nobody has chosen. An id covers both values, so it fits only what was shown."""
         shown = {"path": path, "yours": mine, "current": now, **more}
-        name = hashlib.sha256(orjson.dumps(shown, option=orjson.OPT_SORT_KEYS)).hexdigest()[:10]
-        if name in self._choices.keep_yours:
-            return mine
-        if name not in self._choices.keep_current:
-            self._conflicts.append({"id": name, "text": address(path), "base": was, **shown})
-        return now
+        text = orjson.dumps(shown, option=orjson.OPT_SORT_KEYS)
+        name = hashlib.sha256(text).hexdigest()[:10]
+        if name in self._choices.keep_yours or name in self._choices.keep_current:
+            return name in self._choices.keep_yours
+        self._conflicts.append({"id": name, "text": address(path), "base": was, **deepcopy(shown)})
+        return None
+
+    def _entries(self, section: str, name: str) -> list[Any]:
+        return [each.get(section, {}).get(name) for each in self._documents]
+
+    def _changed(self, side: _Side, places: Places, before: Places) -> Places:
+        return {
+            path: value
+            for path, value in places.items()
+            if not _alike(path, (side, value), (self._base, before.get(path)))
+        }
 
     def _settle_removals(self) -> None:
         """Something that one expert removed stays or goes whole, with all that names it."""
-        documents = [side.document for side in self._sides]
-        removals = list(self._removals())
-        if not removals:
-            return
-        disputed = {str(path[1]) for path, _, changes in removals if changes}
+        removals, base = list(self._removals()), self._base.document
+        disputed = {name for _, name, _, changes in removals if changes}
+        dropped = {name for _, name, _, _ in removals} - disputed
         # A group that went for want of a disputed member shares that member's fate.
-        groups = self._base.document.get("exclusions", {})
-        dropped = {str(path[1]) for path, _, _ in removals} - disputed
+        groups = base.get("exclusions", {})
         waiting = {g for g in dropped & groups.keys() if disputed & set(groups[g]["hypotheses"])}
-        mentions.remove(documents, dropped - waiting)
-        original = mentions.by_name(self._base.document)
-        for path, remover, changes in (each for each in removals if each[2]):
-            section, name = map(str, path)
-            entries = [each.get(section, {}).get(name) for each in documents]
-            also = [{"path": at, "value": changes[at]} for at in changes if at != path]
-            unsettled = len(self._conflicts)
-            is_kept = self._choose(path, *entries, also=also) is not None
-            if is_kept or unsettled < len(self._conflicts):
-                own = {g for g in waiting & groups.keys() if name in groups[g]["hypotheses"]}
-                for each in (*own, name):
-                    mentions.restore(remover.document, original[each])
-                waiting -= own
-            else:
+        mentions.remove(self._documents, dropped - waiting)
+        original = mentions.by_name(base) if disputed else {}
+        for section, name, remover, changes in (each for each in removals if each[1] in disputed):
+            is_ours, outside = remover is self._ours, changes.keys() - {(section, name)}
+            places = {path: changes[path] for path in changes if path in outside}
+            also = _side_by_side({}, places) if is_ours else _side_by_side(places, {})
+            if (
+                self._prefers_ours((section, name), *self._entries(section, name), also=also)
+                is is_ours
+            ):
                 waiting.add(name)
-        mentions.remove(documents, waiting)
+                continue
+            own = {g for g in waiting & groups.keys() if name in groups[g]["hypotheses"]}
+            for each in (*own, name):
+                mentions.restore(remover.document, original[each], base)
+            waiting -= own
+        mentions.remove(self._documents, waiting)
 
-    def _removals(self) -> Iterator[tuple[Path, _Side, Mapping[Path, Any]]]:
+    def _removals(self) -> Iterator[tuple[str, str, _Side, Places]]:
         """What one side alone removed, that side, and what the other has since said of it."""
-        base = self._base
-        before = mentions.by_name(base.document)
+        index = cache(lambda side: mentions.by_name(side.document))
         for remover, keeper in ((self._ours, self._current), (self._current, self._ours)):
-            kept = mentions.by_name(keeper.document)
             for section in NODE_SECTIONS:
-                had, has, left = (s.document.get(section, {}) for s in (base, keeper, remover))
+                had, has, left = (
+                    s.document.get(section, {}) for s in (self._base, keeper, remover)
+                )
                 for name in (name for name in had if name in has and name not in left):
-                    changes = {
-                        path: value
-                        for path, value in kept[name].items()
-                        if not _alike(path, (keeper, value), (base, before[name].get(path)))
-                    }
-                    yield (section, name), remover, changes
+                    changes = self._changed(keeper, index(keeper)[name], index(self._base)[name])
+                    yield section, name, remover, changes
+
+    def _settle_twins(self) -> None:
+        """Under two ids, the one thing that both added would count twice."""
+        for section in ("hypotheses", "indicators"):
+            was, mine, now = (each.get(section, {}) for each in self._documents)
+            added = now.keys() - was.keys() - mine.keys()
+            theirs = {plain(now[name]["label"]): name for name in added if "label" in now[name]}
+            for name in [name for name in mine if name not in was and name not in now]:
+                if twin := theirs.pop(plain(mine[name].get("label", "")), None):
+                    is_ours = self._prefers_ours((section, name), None, mine[name], now[twin])
+                    mentions.remove(self._documents, {twin if is_ours else name})
+
+    def _settle_reshapings(self) -> None:
+        """An entry's states go with every number that was given for them."""
+        index = cache(lambda side: deepcopy(mentions.numbers_by_name(side.document)))
+        for section in ("hypotheses", "indicators", "nodes"):
+            for name in self._base.document.get(section, ()):
+                entries = self._entries(section, name)
+                shapes = [
+                    [entry.get(field) for field in _SHAPE] for entry in entries if entry is not None
+                ]
+                if len(shapes) < 3 or shapes[1] == shapes[2]:
+                    continue
+                was, mine, now = (
+                    {(section, name, field): entry.get(field) for field in _NUMBERS}
+                    | index(side)[name]
+                    for side, entry in zip(self._sides, entries, strict=True)
+                )
+                others = ((self._ours, mine, shapes[2]), (self._current, now, shapes[1]))
+                if any(
+                    shape != shapes[0] and self._changed(side, own, was)
+                    for side, own, shape in others
+                ):
+                    self._take_whole(
+                        (section, name),
+                        entries,
+                        index(self._ours)[name],
+                        index(self._current)[name],
+                    )
+
+    def _take_whole(self, path: Path, entries: list[Any], mine: Places, now: Places) -> None:
+        is_ours = self._prefers_ours(path, *entries, also=_side_by_side(mine, now))
+        chosen = {path: entries[1], **mine} if is_ours else {path: entries[2], **now}
+        for document in self._documents[1:]:
+            for place in (path, *mine, *now):
+                mentions.put(document, place, chosen.get(place))
 
     def _merge(self, path: Path, was: Any, mine: Any, now: Any) -> Any:
         if mine in (was, now):
@@ -151,7 +212,7 @@ class _Rebase:
             was, mine, now = was or {}, mine or {}, now or {}
         elif was is None and (len(path) == 1 or path[:-1] == ("exclusions",)):
             was = {}  # Two experts may each add the first word to a scale, or the same exclusion.
-        if has_parts(path, was, mine, now) and not _reshaped(path, was, mine, now):
+        if has_parts(path, was, mine, now):
             merged = {
                 key: self._merge((*path, key), was.get(key), mine.get(key), now.get(key))
                 for key in now | mine
@@ -167,19 +228,11 @@ class _Rebase:
             case ("exclusions", _, "hypotheses") if mine and now:
                 gone = set(was or ()) - (set(mine) & set(now))
                 return [name for name in dict.fromkeys([*now, *mine]) if name not in gone]
-            case ("nodes", str(name), "table"):
-                self._check_parents(name)
-                if len(was) == len(mine) == len(now):
-                    rows = enumerate(zip(was, mine, now, strict=True))
-                    return [self._merge((*path, str(at)), *each) for at, each in rows]
-        return self._choose(path, was, mine, now, **row_heading(self._ours.document, path))
-
-    def _check_parents(self, name: str) -> None:
-        """A row means nothing without the order of its parents' states."""
-        ours, current = (side.document["nodes"] for side in (self._ours, self._current))
-        for parent in ours[name]["parents"]:
-            if ours.get(parent, {}).get("states") != current.get(parent, {}).get("states"):
-                raise ClashError(say("states-changed", node=name, parent=parent))
+            case ("nodes", str(name), "table") if has_same_rows(name, *self._documents):
+                rows = enumerate(zip(was, mine, now, strict=True))
+                return [self._merge((*path, str(at)), *each) for at, each in rows]
+        heading = row_heading(self._ours.document, path)
+        return mine if self._prefers_ours(path, was, mine, now, **heading) else now
 
 
 def _alike(path: Path, one: tuple[_Side, Any], other: tuple[_Side, Any]) -> bool:
@@ -189,20 +242,27 @@ def _alike(path: Path, one: tuple[_Side, Any], other: tuple[_Side, Any]) -> bool
 def _is_collection(path: Path) -> bool:
     """Where to have none is to have an empty one. To list no `tests` means all of them."""
     is_section = len(path) == 1 and path[0] in SECTIONS and path[0] != "tests"
-    return is_section or path[2:] == ("links",)
+    is_keyed = path[::2] in (("indicators", "links"), ("sources", "indicators"))
+    return is_section or (is_keyed and len(path) == 3)
 
 
-def _reshaped(path: Path, was: Keyed, mine: Keyed, now: Keyed) -> bool:
-    """One changed an entry's states or parents, and the other gave numbers for the old ones."""
+def _side_by_side(mine: Places, now: Places) -> list[dict[str, Any]]:
+    return [
+        {"path": path, "yours": mine.get(path), "current": now.get(path)}
+        for path in mine | now
+        if mine.get(path) != now.get(path)
+    ]
 
-    def changes(entry: Keyed, fields: Collection[str]) -> bool:
-        return any(entry.get(field) != was.get(field) for field in fields)
 
-    return (
-        len(path) == 2
-        and path[0] in NODE_SECTIONS
-        and any(
-            changes(one, _SHAPE) and changes(other, (*_SHAPE, *_NUMBERS))
-            for one, other in ((mine, now), (now, mine))
-        )
-    )
+def _check_rows(merged: Keyed, sides: Sequence[Keyed]) -> None:
+    """A row means nothing without the order of its parents' states, whatever was chosen."""
+
+    def states(nodes: Keyed, parents: Sequence[str]) -> list[Any]:
+        return [nodes.get(parent, {}).get("states") for parent in parents]
+
+    for name, node in merged.items():
+        parents = node["parents"]
+        fitting = [each for each in sides if states(each, parents) == states(merged, parents)]
+        tables = (each.get(name, {}).get("table") for each in fitting)
+        if len(fitting) < len(sides) and node["table"] not in tables:
+            raise ClashError(say("states-changed", node=name))

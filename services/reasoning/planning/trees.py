@@ -91,6 +91,7 @@ def plan(
         "expected_gain": best.gain if best else 0.0,
         "expected_cost": best.cost if best else 0.0,
         "budget": None if budget_in_all is None else max(0, budget_in_all - used.cost),
+        "spent": used.cost,
         "optimal": optimal,
         "truncated": tree.truncated,
         "advice": setting.advice,

@@ -1,4 +1,3 @@
-import os
 import shutil
 from contextlib import contextmanager
 
@@ -10,7 +9,7 @@ from tests.provider import Provider
 from tests.stack.running import serving
 from tests.support import require
 
-PATIENCE = int(os.environ.get("PATIENCE", 60_000))
+PATIENCE = 60_000
 expect.set_options(timeout=PATIENCE)
 
 

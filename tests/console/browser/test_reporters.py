@@ -36,13 +36,17 @@ def test_a_reporter_sends_corrects_and_retracts_and_sees_no_assessment(console, 
     console.check_accessibility()
     assert results(console, case) == {"E1": "no", "E3": "yes", "E13": "inconclusive"}
 
+    page.get_by_label("Case id").fill("another")
+    expect(console.button("Send the result")).to_be_hidden()
+    page.get_by_label("Case id").fill(case)
+
     console.button(f"Correct: {INTERNET}").click()
     console.submit("Correct to “no”")
     console.button(f"Retract: {HASHES}").click()
     console.submit("Retract")
     expect(sent.get_by_role("listitem")).to_have_text([re.compile(f"{INTERNET}: no")])
     assert results(console, case) == {"E1": "no", "E13": "no"}
-    expect(page.locator("main")).not_to_contain_text(re.compile("%|Another examiner"))
+    expect(page.locator("main")).not_to_contain_text(re.compile("%|Another examiner|Recorded"))
     assert page.request.get(f"/v1/cases/{case}/assessment").status == 403
 
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.browser.driving import JARGON, unique
-from tests.support import ROOT, child, network
+from tests.support import ROOT, child, network, node
 
 HASHES = "Copy and source hashes match"
 
@@ -225,3 +225,31 @@ def test_effort_shows_every_hypothesis_and_the_least_tested_first(console):
     shares = console.page.locator(".audit .share")
     expect(shares).to_have_count(8)
     expect(shares.first).to_have_text("0% Account 7")
+
+
+def test_a_move_carries_a_prior_and_a_threshold_over_to_renamed_suspects(console, colleague):
+    def with_states(*states):
+        return {"hypothesis": "Who", "nodes": [node("Who", [[0.2, 0.3, 0.5]], states=states)]}
+
+    model = console.new_model(with_states("A", "B", "other"))
+    threshold = {"node": "Who", "state": "A", "probability": 0.9}
+    settings = {"prior": {"A": 0.1, "B": 0.1, "other": 0.8}, "propositions": ["A", "B"]}
+    case = console.new_case(model, thresholds=[threshold], **settings)
+    console.http.put(f"/v1/models/{model}", json=with_states("Lodger", "B", "other"))
+    colleague.sign_in(f"/cases/{case}/tests")
+    colleague.button("What if").click()
+    colleague.page.get_by_label("Show").select_option("Nodes that are not tests")
+    colleague.button("Suppose A").click()
+
+    console.sign_in(f"/cases/{case}")
+    console.button("Move to revision 2").click()
+    console.dialog.get_by_label("the threshold of 90% for “Who: A”").select_option("Lodger")
+    for state, text in (("Lodger", "15"), ("B", "5"), ("other", "80")):
+        console.dialog.get_by_label(f"Chance of “{state}”").fill(text)
+    expect(console.refused("Move the case")).to_contain_text("its propositions would not fit")
+    console.dialog.get_by_label("the model's own propositions").check()
+    console.submit("Move the case")
+    found = console.read(f"/cases/{case}")
+    assert found["thresholds"] == [threshold | {"state": "Lodger"}]
+    assert found["priors"] == {"Who": {"Lodger": 0.15, "B": 0.05, "other": 0.8}}
+    expect(colleague.page.locator(".banners")).to_contain_text("no longer supposed: Who")

@@ -115,19 +115,33 @@ def test_different_indicators_never_share_an_id(console, colleague, model):
     expect(colleague.page.get_by_role("alert")).to_contain_text(f"stood for “{SKID}” in revision 3")
 
 
-def test_a_cell_typed_during_a_save_is_kept(console):
-    model = console.new_model()
-    console.sign_in(f"/models/{model}")
-    console.cell(SKID, SPEEDING, "true").fill("0.2")
+def test_a_cell_typed_during_a_save_is_kept(console, colleague, model):
+    console.cell(SKID, SPEEDING, "false").fill("0.6")
     with console.holding("PATCH") as sent:
         console.store()
         sent()
-        console.cell(SKID, SPEEDING, "false").fill("0.6")
-    expect(console.page.locator(".details")).to_contain_text("Revision 2")
-    expect(console.page.locator("input.changed")).to_have_value("0.6")
-    expect(console.page.get_by_text("Changes not stored yet")).to_be_visible()
+        colleague.cell(SKID, SPEEDING, "true").fill("0.2")
+        colleague.store()
+        colleague.stored(model)
+        console.cell(SKID, SPEEDING, "false").fill("0.55")  # As it was before the save.
+    console.submit("Close")
+    expect(console.page.locator("input.changed")).to_have_value("0.55")
+    expect(console.cell(SKID, SPEEDING, "true")).to_have_value("0.2")
     console.store()
-    assert console.stored(model)[SKID]["links"]["speeding"] == {"if_true": 0.2, "if_false": 0.6}
+    assert console.stored(model)[SKID]["links"]["speeding"] == {"if_true": 0.2, "if_false": 0.55}
+
+
+def test_changes_stay_in_view_when_another_kind_of_model_takes_their_place(console):
+    model = console.new_model()
+    console.sign_in(f"/models/{model}")
+    console.cell(SKID, SPEEDING, "true").fill("0.2")
+    console.http.put(f"/v1/models/{model}", json=network()).raise_for_status()
+    console.beat()
+    expect(console.page.locator("main")).to_contain_text("has since replaced it with a network")
+    expect(console.cell(SKID, SPEEDING, "true")).to_have_value("0.2")
+    console.button("Discard").click()
+    console.submit("Discard")
+    expect(console.page.locator(".node")).to_have_count(1)
 
 
 def test_an_upload_keeps_what_a_colleague_stored_since_the_download(console, colleague, model):

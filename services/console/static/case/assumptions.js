@@ -17,35 +17,40 @@ const fromPercent = (typed) => Number((typed / 100).toPrecision(14));
 const percentInput = (label, name, value, more) =>
   numberInput(`${label}, in %`, name, { value, max: 100, required: true, ...more });
 
-function setPrior(live, node) {
-  const [{ outline, details, stored }, save] = [live, saver(live)];
+/** The `fields` for a node's prior, and how to `read` it. If they are all empty, there is none. */
+export function priorFields(outline, node, now, more) {
   const { states, positive } = outline.nodes.get(node);
-  const others = Object.entries(details.priors).filter(([other]) => other !== node);
-  const own = Object.hasOwn(details.priors, node) && details.priors[node];
-  const now = own || (stored?.hypothesis === node && stored.prior);
   const asked = states.length === 2 ? [positive ?? states[0]] : states;
-
-  function set(values) {
-    const typed = asked.map((_, index) => values[`prior-${index}`]);
+  const fields = asked.map((state) => {
+    const value = now?.[state] === undefined ? null : toPercent(now[state]);
+    return percentInput(`Chance of “${outline.stateLabel(state)}”`, "", value, more);
+  });
+  function read() {
+    const typed = fields.map((field) => field.querySelector("input").valueAsNumber);
+    if (typed.every(Number.isNaN)) return null;
+    if (typed.some(Number.isNaN)) throw new Error("Give a chance for every state.");
     const total = typed.reduce((sum, each) => sum + each);
     if (asked.length > 1 && Math.abs(total - 100) > 0.1)
       throw new Error(`These come to ${Number(total.toPrecision(10))}%. They must come to 100%.`);
     const chanceOf = (state) => fromPercent(typed[asked.indexOf(state)] ?? 100 - total);
-    const prior = Object.fromEntries(states.map((state) => [state, chanceOf(state)]));
-    return save({ priors: Object.fromEntries([...others, [node, prior]]) }, "The prior is set.");
+    return Object.fromEntries(states.map((state) => [state, chanceOf(state)]));
   }
+  return { fields, read };
+}
+
+function setPrior(live, node) {
+  const [{ outline, details, stored }, save] = [live, saver(live)];
+  const others = Object.entries(details.priors).filter(([other]) => other !== node);
+  const own = Object.hasOwn(details.priors, node) && details.priors[node];
+  const prior = priorFields(outline, node, own || (stored?.hypothesis === node && stored.prior));
+  const set = () =>
+    save({ priors: Object.fromEntries([...others, [node, prior.read()]]) }, "The prior is set.");
   const clear = () =>
     save({ priors: Object.fromEntries(others) }, "The model's prior applies again.");
   const fields = [
     subject(live, node),
     hint("How likely it was before any of this case's findings. No finding can undo a prior of 0."),
-    asked.map((state, index) =>
-      percentInput(
-        `Chance of “${outline.stateLabel(state)}”`,
-        `prior-${index}`,
-        now ? toPercent(now[state]) : null,
-      ),
-    ),
+    prior.fields,
   ];
   ask(
     "Set a prior",
@@ -93,10 +98,10 @@ function addThreshold(live) {
   const options = claims.map(({ node, state }, index) => [index, outline.claim(node, state)]);
   function add({ claim, probability }) {
     if (!probability) throw new Error("A threshold must be above 0%.");
-    const thresholds = [
-      ...details.thresholds,
-      { ...claims[claim], probability: fromPercent(probability) },
-    ];
+    const added = { ...claims[claim], probability: fromPercent(probability) };
+    const isIt = (each) => Object.keys(added).every((field) => each[field] === added[field]);
+    if (details.thresholds.some(isIt)) throw new Error("The case already has this threshold.");
+    const thresholds = [...details.thresholds, added];
     return save({ thresholds }, "The threshold is added.");
   }
   const fields = [select("For", "claim", options), percentInput("Reached at", "probability")];

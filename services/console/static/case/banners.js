@@ -2,7 +2,7 @@
 
 import { may } from "../lib/caller.js";
 import { button, changeDetector, fill, h } from "../lib/dom.js";
-import { count } from "../lib/format.js";
+import { count, some } from "../lib/format.js";
 import { said } from "../lib/messages.js";
 import { empty, loading, notice, outOfTouch, problem } from "../ui/notices.js";
 import { findingList, findingsOnScreen } from "./findings.js";
@@ -16,8 +16,14 @@ function whatIf(live, tab) {
   const text = tab.isOfRecord
     ? "This tab shows the case as it is recorded, without what you are supposing."
     : "Choose any result to see what it would do. The case is not changed, and others see none of this.";
+  const dropped =
+    live.unsupposed.length > 0 &&
+    h(
+      "strong",
+      ` The case has moved to another revision, so these are no longer supposed: ${some(live.unsupposed)}.`,
+    );
   const leave = button("Leave what-if", () => live.setWhatIf(false), { key: "leave what-if" });
-  return notice("supposed", "What-if mode: nothing is stored", h("p", text), leave);
+  return notice("supposed", "What-if mode: nothing is stored", h("p", text, dropped), leave);
 }
 
 function conflict(live) {

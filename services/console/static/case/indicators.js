@@ -7,7 +7,7 @@ import { amount, chance } from "../lib/format.js";
 import { revisionAddress } from "../lib/outline.js";
 import { fetched } from "../ui/answer.js";
 import { input } from "../ui/forms.js";
-import { bar, figures, fold } from "../ui/layout.js";
+import { bar, figures, fold, hint } from "../ui/layout.js";
 import { badge, empty } from "../ui/notices.js";
 import { matches, pager } from "../ui/pager.js";
 import { findingActions, findingsOnScreen } from "./findings.js";
@@ -16,6 +16,8 @@ import { addReport, reportList } from "./sources.js";
 import { standingCard } from "./standing.js";
 
 const MOST_TO_UNFOLD = 40;
+const FORECASTS =
+  "A forecast is the mean over separate hypotheses. The chances on other tabs are each for one of them.";
 
 /** A category has its `own` indicators, its `children`, and `all` the indicators under it. */
 function categorise(indicators, categories) {
@@ -187,7 +189,11 @@ export function indicatorsTab(live, signal) {
     return shown.element;
   });
   return {
-    element: h("div.columns.aside.analyst", standing.element, figures("Indicators", body)),
+    element: h(
+      "div.columns.aside.analyst",
+      standing.element,
+      figures("Indicators", live.outline.hypotheses.length > 1 && hint(FORECASTS), body),
+    ),
     update() {
       standing.update();
       shown?.update();

@@ -20,6 +20,8 @@ export class LiveCase {
   stored = null;
   /** In what-if mode, each supposed result by its node; null leaves the node's findings out. */
   supposed = null;
+  /** The labels of what was supposed until the case moved, and then no longer fitted. */
+  unsupposed = [];
   /** Why the service cannot be heard, and why the what-if has no answer. */
   trouble = null;
   whatIfTrouble = null;
@@ -93,7 +95,7 @@ export class LiveCase {
   }
 
   setWhatIf(isOn) {
-    this.supposed = isOn ? new Map() : null;
+    [this.supposed, this.unsupposed] = [isOn ? new Map() : null, []];
     this.imagine();
   }
 
@@ -194,11 +196,22 @@ export class LiveCase {
       this.#fetchPublished(at, options),
     ]);
     if (!state && published === this.#published && !this.trouble && this.#isChecked) return;
+    if (state) this.#dropMisfits(state.outline);
     Object.assign(this, state, { trouble: null });
     [this.#published, this.#isChecked] = [published, true];
     this.stored = this.#fitting(published);
     if (state) this.imagine();
     else this.onchange();
+  }
+
+  #dropMisfits(next) {
+    for (const [node, result] of this.supposed ?? []) {
+      const label = this.outline.label(node);
+      const isSame = next.nodes.has(node) && next.label(node) === label;
+      if (isSame && (result === null || next.states(node).includes(result))) continue;
+      this.supposed.delete(node);
+      this.unsupposed.push(label);
+    }
   }
 
   async #fetchState(options) {

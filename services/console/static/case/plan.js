@@ -39,7 +39,8 @@ function step(outline, tree, level, condition) {
 }
 
 /** The case's limits, and any that this plan was allowed to go beyond. */
-function limitsOf({ budget, spent, deadline }, plan, asked) {
+function limitsOf({ budget, deadline }, plan, asked) {
+  const { spent } = plan;
   const left = budget === null ? null : Math.max(0, budget - spent);
   const beyond = [
     left !== null &&

@@ -25,12 +25,16 @@ const actOn = (live, finding) =>
 
 export function resultText(outline, { state, likelihood }) {
   if (state) return outline.stateLabel(state);
-  if (!likelihood) return "inconclusive";
+  if (!likelihood) return "inconclusive (no usable result)";
   const weights = Object.entries(likelihood).map(
     ([name, weight]) => `${outline.stateLabel(name)} ${weight}`,
   );
   return `likelihood ${weights.join(" : ")}`;
 }
+
+/** Such a state is what the model weighs, so nothing else of that name is offered beside it. */
+export const hasOwnInconclusive = (outline, node) =>
+  outline.states(node).some((state) => state.toLowerCase() === "inconclusive");
 
 /** The fields that go with any result, as `finding` has them. */
 export const detailFields = (finding = {}) => [
@@ -107,7 +111,12 @@ export function recordResult(live, node, { state, replaces, asLikelihood } = {})
     ...(isOpen ? outline.states(node).filter((each) => each !== replaces?.state) : []).map(to),
     isOpen &&
       !replaces?.source &&
-      !replaces?.inconclusive && [`${verb} inconclusive`, send(() => ({ inconclusive: true })), ""],
+      !replaces?.inconclusive &&
+      !hasOwnInconclusive(outline, node) && [
+        `${verb} inconclusive`,
+        send(() => ({ inconclusive: true })),
+        "",
+      ],
     isOpen &&
       replaces &&
       !isWeighed && ["Correct only the details", send(() => resultOf(replaces)), ""],

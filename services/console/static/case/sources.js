@@ -25,14 +25,17 @@ export function addReport(live, indicator) {
     const given = rates.read(values);
     // The rates may have been stored by a try whose report was then refused.
     const data = { source, indicator, ...given };
-    if (given && rated !== JSON.stringify(data))
+    if (given && rated !== JSON.stringify(data)) {
       await rating.send({ type: "source.updated", data });
-    rated = JSON.stringify(data);
+      rated = JSON.stringify(data);
+    }
     const said = { source, indicator, state: values.state, note: values.note };
-    return report.send(
-      { type: "source.reported", data: said },
-      `Recorded what ${values.source} said.`,
-    );
+    return report
+      .send({ type: "source.reported", data: said }, `Recorded what ${values.source} said.`)
+      .catch((error) => {
+        if (rated) error.title = "Its reliability is stored, and counts. Its report is not";
+        throw error;
+      });
   }
 
   const fields = [

@@ -5,7 +5,7 @@ import { button, h } from "../lib/dom.js";
 import { facts } from "../lib/facts.js";
 import { amount, words } from "../lib/format.js";
 import { filters, select } from "../ui/forms.js";
-import { card } from "../ui/layout.js";
+import { card, hint } from "../ui/layout.js";
 import { badge, empty } from "../ui/notices.js";
 import { pager } from "../ui/pager.js";
 import { findingActions, findingsOnScreen } from "./findings.js";
@@ -73,6 +73,9 @@ export function testList(live, tests) {
 }
 
 export function testsTab(live) {
+  const asRecorded = hint(
+    "Each status is as recorded, whatever the supposed results would rule out.",
+  );
   let wanted;
   const list = pager({
     what: "tests",
@@ -84,6 +87,7 @@ export function testsTab(live) {
 
   function update() {
     const { tests } = live.details;
+    asRecorded.hidden = !live.supposed;
     if (wanted !== NOT_A_TEST)
       return list.set(tests.filter((test) => !wanted || test.status === wanted));
     const listed = new Set(tests.map((test) => test.id));
@@ -104,5 +108,5 @@ export function testsTab(live) {
     wanted = status;
     update();
   });
-  return { element: card("Tests and results", filter, list.element), update };
+  return { element: card("Tests and results", filter, asRecorded, list.element), update };
 }

@@ -15,8 +15,8 @@ const KINDS = {
   "not-telling": ["Tells nothing apart", "warning"],
   unweighed: ["Not weighed", "warning"],
   effort: ["Effort", "info"],
-  "could-overturn": ["Could overturn", "info"],
-  "cannot-overturn": ["Cannot overturn", "info"],
+  "could-overturn": ["Could weaken", "info"],
+  "cannot-overturn": ["Cannot weaken", "info"],
 };
 
 function drawAudit(outline, { favoured, tied, remarks, impacts }) {

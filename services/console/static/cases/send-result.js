@@ -5,6 +5,7 @@ import { Act } from "../case/act.js";
 import {
   detailFields,
   findingEvent,
+  hasOwnInconclusive,
   readDetails,
   recordResult,
   resultText,
@@ -53,16 +54,16 @@ class Worksheet {
 
 function resultForm(sheet) {
   const [receipt, tests, results] = [h("div", { role: "status" }), h("div"), h("div.stack")];
-  let act, offered;
+  let act, offered, receipted;
 
   function offerResults() {
     const { node } = valuesOf(element);
     // What was lost on its way keeps its id, so that changing it cannot store both.
     if (!act?.mayBeStored) act = new Act(sheet);
     const earlier = sheet.details.findings.findLast((each) => each.node === node);
-    const states = node
-      ? [...sheet.outline.states(node).map((each) => [each, each]), [INCONCLUSIVE, "Inconclusive"]]
-      : [];
+    const states = node ? sheet.outline.states(node).map((each) => [each, each]) : [];
+    if (node && !hasOwnInconclusive(sheet.outline, node))
+      states.push([INCONCLUSIVE, "Inconclusive"]);
     const warning =
       earlier &&
       `You have already sent “${resultText(sheet.outline, earlier)}” for this test. To change that, correct it below.`;
@@ -74,7 +75,22 @@ function resultForm(sheet) {
 
   function offerTests() {
     const { details, outline } = sheet;
-    if (offered === (offered = JSON.stringify(details.tests))) return;
+    if (
+      details.version >= receipted &&
+      !details.findings.some(({ version }) => version === receipted)
+    )
+      receipt.querySelector(".good")?.remove();
+    if (offered === JSON.stringify(details.tests)) return;
+    offered = JSON.stringify(details.tests);
+    if (valuesOf(element).node)
+      fill(
+        receipt,
+        notice(
+          "warning",
+          "The case's tests have changed",
+          h("p", "Choose the test and its result again."),
+        ),
+      );
     const options = outline
       .options([...outline.nodes.keys()])
       .sort(([, one], [, other]) => one.localeCompare(other));
@@ -94,11 +110,15 @@ function resultForm(sheet) {
     try {
       await act.send(findingEvent(node, result, readDetails(values)));
     } catch (error) {
+      if (error.code === "event-id-used")
+        error.advice =
+          "It is under “What you have sent”. If this is a further result, send it again.";
       if (error.isFinal) [act, error.isFinal] = [new Act(sheet), false];
       throw error;
     }
     const text = `${sheet.outline.label(node)}: ${resultText(sheet.outline, result)}, in case ${sheet.id}.`;
     fill(receipt, notice("good", "Recorded", h("p", text)));
+    receipted = act.seenVersion;
     element.reset();
     offerResults();
   }

@@ -23,10 +23,13 @@ const several = (one, separator) => (values) =>
 
 function wording(labels) {
   const claim = inQuotes((pair) => labels.claim(...pair));
+  const proposition = (pair) =>
+    labels.denies(...pair) ? `not “${labels.label(pair[0])}”` : claim(pair);
   const named = Object.entries({
     node: labels.label,
     state: labels.stateLabel,
     source: labels.sourceLabel,
+    name: (name) => labels.sourceLabel(labels.label(name)),
     text: String,
   }).flatMap(([kind, label]) => [
     [kind, inQuotes(label)],
@@ -34,7 +37,7 @@ function wording(labels) {
   ]);
   return {
     ...Object.fromEntries(named),
-    ...{ claim, either: several(claim, " or "), given: several(claim, ", ") },
+    ...{ claim, either: several(proposition, " or "), given: several(claim, ", ") },
     ...{ percent, exact: exactPercent, amount, time, person },
     message: (inner) => worded(inner, "", labels),
   };

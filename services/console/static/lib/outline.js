@@ -20,13 +20,18 @@ export class Outline {
   /** The states of an exclusion are hypotheses, with labels of their own. */
   stateLabel = (state) => (this.hypotheses.includes(state) ? this.label(state) : state);
 
-  /** The label alone says that a yes-or-no node is true. */
-  claim(id, state) {
-    const node = this.nodes.get(id);
-    const goesWithoutSaying =
-      node?.states.length === 2 && node.positive === state && /^(true|yes)$/i.test(state);
-    return goesWithoutSaying ? this.label(id) : `${this.label(id)}: ${this.stateLabel(state)}`;
+  /** Of a yes-or-no node, the state that its label states. */
+  #affirmation(id) {
+    const { states, positive } = this.nodes.get(id) ?? {};
+    return states?.length === 2 && /^(true|yes)$/i.test(positive) ? positive : null;
   }
+
+  claim = (id, state) =>
+    state === this.#affirmation(id)
+      ? this.label(id)
+      : `${this.label(id)}: ${this.stateLabel(state)}`;
+
+  denies = (id, state) => ![null, state].includes(this.#affirmation(id));
 
   /** The nodes that a case could weigh, likeliest first. */
   get candidates() {

@@ -21,18 +21,15 @@ async function labelsFor(name, mine, conflicts) {
 }
 
 function clash(labels, conflict) {
-  const { id, yours, current, also = [] } = conflict;
-  const side = (value, title, shown) => [
-    value,
-    h(
-      "div",
-      h("strong", title),
-      valueOf(labels, conflict, shown, "Removed"),
-      shown !== null &&
-        also.map((each) => h("div.also", placeOf(labels, each), valueOf(labels, each, each.value))),
-    ),
-  ];
-  const options = [side("keep_current", "Theirs", current), side("keep_yours", "Yours", yours)];
+  const { id, also = [] } = conflict;
+  const side = (name, title) => {
+    const shown = (each) => valueOf(labels, each, each[name], "Removed");
+    const follows =
+      conflict[name] !== null &&
+      also.map((each) => h("div.also", placeOf(labels, each), shown(each)));
+    return [`keep_${name}`, h("div", h("strong", title), shown(conflict), follows)];
+  };
+  const options = [side("current", "Theirs"), side("yours", "Yours")];
   return h("fieldset.clash", h("legend", placeOf(labels, conflict)), radios(id, options));
 }
 

@@ -34,19 +34,33 @@ const sectionsOf = (get) => Object.fromEntries(SECTIONS.map((section) => [sectio
 /** A copy with some members set, or removed if they are undefined. */
 const withMembers = (object, members) => defined(Object.entries({ ...object, ...members }));
 
-/** The service's JSON Merge Patch, in which numbers that must sum to 1 change together. */
-function patchOf(before, after, path) {
-  if (isSame(before, after)) return undefined;
-  if (after === undefined) return null;
+/** Whether these may be changed piece by piece. Numbers that must sum to 1 change together. */
+function hasParts(path, ...values) {
   const isRow =
     path.length > 2 &&
     (/^(prior|says)$/.test(path.at(-1)) || (path.length === 5 && path[2] === "links"));
   const isTable = path.length === 3 && path[2] === "table";
-  if (!isTable && (isRow || !isObject(before) || !isObject(after))) return after;
+  return isTable || (!isRow && values.every(isObject));
+}
+
+/** The service's JSON Merge Patch. */
+function patchOf(before, after, path) {
+  if (before === after) return undefined;
+  if (after === undefined) return null;
+  if (!hasParts(path, before, after)) return isSame(before, after) ? undefined : after;
   const keys = Object.keys({ ...before, ...after });
   return orNothing(
     defined(keys.map((key) => [key, patchOf(own(before, key), own(after, key), [...path, key])])),
   );
+}
+
+/** `stored`, with whatever was changed from `sent` to `typed`. */
+function carried(sent, typed, stored, path) {
+  if (isSame(sent, typed)) return stored;
+  if (!hasParts(path, sent, typed, stored)) return typed;
+  const part = (key) => carried(own(sent, key), own(typed, key), own(stored, key), [...path, key]);
+  if (Array.isArray(stored)) return stored.map((_, row) => part(String(row)));
+  return defined(Object.keys({ ...stored, ...typed }).map((key) => [key, part(key)]));
 }
 
 /** A link's keys may have any letter case. */
@@ -76,25 +90,17 @@ export class Draft {
 
   snapshot = () => sectionsOf((section) => new Map(this[section]));
 
-  /**
-   * Go on from the revision that `sent` became, with whatever was typed meanwhile. If a colleague's
-   * changes were merged into those same entries, the draft stays on its base, to be merged again.
-   */
+  /** Go on from the revision that `sent` became, with whatever was typed meanwhile. */
   continueFrom(sent, model, outline) {
-    const typed = SECTIONS.flatMap((section) =>
-      [...new Set([...sent[section].keys(), ...this[section].keys()])]
-        .filter((id) => !isSame(sent[section].get(id), this[section].get(id)))
-        .map((id) => [section, id, this[section].get(id)]),
-    );
-    const stored = new Draft(model, outline);
-    const differs = ([section, id]) =>
-      patchOf(sent[section].get(id), stored[section].get(id), [section, id]) !== undefined;
-    if (model.revision > this.revision + 1 && typed.some(differs)) return;
+    const typed = this.snapshot();
     this.startFrom(model, outline);
-    for (const [section, id, entry] of typed) {
-      if (entry) this[section].set(id, entry);
-      else this[section].delete(id);
-    }
+    for (const section of SECTIONS)
+      for (const id of new Set([...sent[section].keys(), ...typed[section].keys()])) {
+        const entries = [sent, typed, this.base].map((each) => each[section].get(id));
+        const entry = carried(...entries, [section, id]);
+        if (entry) this[section].set(id, entry);
+        else this[section].delete(id);
+      }
   }
 
   #entry = (id, within = this) =>
@@ -109,6 +115,7 @@ export class Draft {
   };
   stateLabel = (state) => (this.hypotheses.has(state) ? this.label(state) : state);
   sourceLabel = (id) => this.sources.get(id)?.label || id;
+  denies = () => false;
   claim = (id, state) => `${this.label(id)}: ${this.stateLabel(state)}`;
 
   states(id) {

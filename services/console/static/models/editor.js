@@ -8,7 +8,7 @@ import { Outline, loadOutline, revisionAddress } from "../lib/outline.js";
 import { person } from "../lib/people.js";
 import { watchUnsent } from "../lib/unsent.js";
 import { path } from "../lib/urls.js";
-import { ask } from "../ui/dialogs.js";
+import { ask, tell } from "../ui/dialogs.js";
 import { form, input } from "../ui/forms.js";
 import { badge, notice, toast } from "../ui/notices.js";
 import { sendWithChoices } from "./clashes.js";
@@ -17,6 +17,10 @@ import { Draft } from "./draft.js";
 // A draft outlives its page, so that looking at a case loses no typing.
 const drafts = new Map();
 watchUnsent(() => [...drafts.values()].some((draft) => draft.patch));
+
+/** What the page should offer to edit: the user's own changes, even if the model is now another. */
+export const documentToEdit = (model) =>
+  drafts.get(model.name)?.patch ? drafts.get(model.name).document : model.document;
 
 function outlineOf(draft) {
   const ids = ["hypotheses", "exclusions", "indicators", "nodes"].flatMap((each) => [
@@ -66,7 +70,9 @@ export function editor(page, { redraw, pointAt }) {
           h(
             "p",
             person(model.created_by),
-            ` has since stored revision ${model.revision}. It is not shown here, but is merged with yours when you store them.`,
+            model.kind === draft.document.kind
+              ? ` has since stored revision ${model.revision}. It is not shown here, but is merged with yours when you store them.`
+              : ` has since replaced it with a ${model.kind}, so your changes cannot be stored. Note what you need, then discard them.`,
           ),
         ),
       repeats > 0 &&
@@ -101,6 +107,14 @@ export function editor(page, { redraw, pointAt }) {
       error.title = `Stored as revision ${revision}, but that could not be shown`;
       throw error;
     }
+    if (draft.patch && revision > base + 1)
+      return tell(
+        `Stored as revision ${revision}`,
+        h(
+          "p",
+          "It includes a colleague's changes. What you typed while it was being stored is marked, and is not stored yet.",
+        ),
+      );
     toast(
       revision > base
         ? `Stored as revision ${revision}. Cases stay on theirs until they are moved.`
@@ -123,7 +137,7 @@ export function editor(page, { redraw, pointAt }) {
 
   function discard() {
     draft.startFrom(page.model, page.outline);
-    update();
+    page.take(page.model, page.outline);
   }
   const confirmDiscarding = () =>
     ask("Discard your changes?", h("p", "What you have changed since you last stored is lost."), [

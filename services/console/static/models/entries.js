@@ -124,6 +124,10 @@ export function editEntry(draft, section, id, done) {
       value: shownStates,
       hint: `With commas between them, as in red, blue, grey.${id ? " Changing them clears its numbers." : ""}`,
     }),
+    draft.exclusions.get(draft.groupOf(id))?.hypotheses.length === 2 &&
+      hint(
+        `Removing it also removes the exclusion “${draft.label(draft.groupOf(id))}”, and the numbers in its columns.`,
+      ),
     id
       ? hint("Case systems know it as ", h("code", id), ".")
       : input("Id (optional)", "id", {

@@ -75,7 +75,7 @@ export function grid(draft, indicators, columns, { readOnly, edit, onEdit }) {
         stored: draft.storedCell(...at),
         name: label,
         key: cellKey(...at),
-        placeholder: draft.exclusions.has(id) ? "as its members" : "no link",
+        placeholder: draft.exclusions.has(id) ? "optional" : "no link",
       };
       return h(
         "td",

@@ -2,9 +2,8 @@
 
 import { button, fill, h } from "../lib/dom.js";
 import { facts } from "../lib/facts.js";
-import { some } from "../lib/format.js";
 import { hint } from "../ui/layout.js";
-import { empty, notice, stepsOf } from "../ui/notices.js";
+import { empty, stepsOf } from "../ui/notices.js";
 import { pager } from "../ui/pager.js";
 import { editor } from "./editor.js";
 import { editEntry, editExclusion } from "./entries.js";
@@ -14,22 +13,10 @@ import { sourcesPart } from "./sources.js";
 // Paging says that there are more hypotheses; a tablet's hidden scroll bar would not.
 const columnsThatFit = () => Math.min(4, Math.max(1, Math.floor((innerWidth - 260) / 250)));
 
-/** Two experts may each add the same thing. A finding on each would then count it twice. */
-function twins(draft) {
-  const labels = [...draft.hypotheses.values(), ...draft.indicators.values()]
-    .map((each) => each.label)
-    .filter(Boolean);
-  const repeated = [...Map.groupBy(labels, (label) => label.toLowerCase()).values()].filter(
-    (alike) => alike.length > 1,
-  );
-  const text = `${some(repeated.map(([label]) => `“${label}”`))}. If they are the same thing, remove one.`;
-  return repeated.length > 0 && notice("warning", "Some labels are used twice", h("p", text));
-}
-
 export function matrixTab(page) {
   const editing = editor(page, { redraw, pointAt });
   const { draft, readOnly, onEdit } = editing;
-  const [body, remarks, scale] = [h("div"), h("div"), h("datalist", { id: "scale" })];
+  const [body, scale] = [h("div"), h("datalist", { id: "scale" })];
   const shown = { hypotheses: [], indicators: [] };
   const sources = sourcesPart(editing, editing.update);
 
@@ -69,7 +56,6 @@ export function matrixTab(page) {
   function redraw() {
     for (const [axis, each] of Object.entries(pagers)) each.set(idsOf(axis));
     sources.update();
-    fill(remarks, twins(draft));
     const words = new Set([...facts.SCALE, ...Object.keys(draft.document.scale ?? {})]);
     fill(
       scale,
@@ -92,9 +78,11 @@ export function matrixTab(page) {
       ["hypotheses", "exclusions", "indicators"].includes(section) &&
       [...draft[section].keys()][index];
     if (!id) return null;
-    const link = field === "links" ? [hypothesis, row?.slice("if_".length)] : [];
+    const { group, first } = fault.messages[0].arguments;
+    const cell = first ? [group, first] : [hypothesis, row?.slice("if_".length)];
+    const link = field === "links" ? cell : [];
     reveal(section, id);
-    if (link[0]) reveal("hypotheses", hypothesis);
+    if (link[0]) reveal("hypotheses", link[0]);
     const inputs = inputsAt(body, id, ...link);
     for (const each of inputs) each.ariaInvalid = "true";
     inputs[0]?.focus();
@@ -119,7 +107,6 @@ export function matrixTab(page) {
         : "Type 0.3, 30%, 1 in 200, or a word such as “unlikely”. Leave a pair empty for no link. Choose a name to edit or remove it.",
     ),
     editing.notices,
-    remarks,
     scale,
     h("div.choosers", pagers.indicators.element, pagers.hypotheses.element),
     body,

@@ -12,12 +12,13 @@ import { person } from "../lib/people.js";
 import { QUIETLY, onPulse } from "../lib/pulse.js";
 import { path, withQuery } from "../lib/urls.js";
 import { ask } from "../ui/dialogs.js";
-import { checkbox, select } from "../ui/forms.js";
+import { select } from "../ui/forms.js";
 import { graphView } from "../ui/graph.js";
 import { card, hint, pageHeading } from "../ui/layout.js";
 import { illustrative } from "../ui/notices.js";
 import { chooseTab, tabLinks } from "../ui/tabs.js";
 import { checkTab } from "./check.js";
+import { documentToEdit } from "./editor.js";
 import { matrixTab } from "./matrix.js";
 import { revisionsTab } from "./revisions.js";
 import { tablesTab } from "./tables.js";
@@ -37,8 +38,9 @@ function networkTab({ outline }) {
 const fixed = (create) => (page) => ({ element: create(page) });
 
 /** `create` gives an `element`; and an `update`, unless a new revision needs the tab made afresh. */
-function tabsOf({ kind, document }) {
-  const hasMatrix = kind === "framework" || (kind === "module" && !document.nodes);
+function tabsOf(model) {
+  const [{ kind }, edited] = [model, documentToEdit(model)];
+  const hasMatrix = edited.kind === "framework" || (edited.kind === "module" && !edited.nodes);
   return [
     hasMatrix && { id: "", label: "Matrix", create: matrixTab },
     kind !== "module" && {
@@ -53,14 +55,19 @@ function tabsOf({ kind, document }) {
 }
 
 function download({ name, revision, kind }) {
-  async function save(values) {
-    const file = await get(withQuery(path`/v1/models/${name}/export`, { ...values, revision }));
-    saveFile(file, `${name}-${revision}.${values.format}`);
+  const isOurs = (format) => /json|yaml|csv|xlsx/.test(format);
+  const holds = (format) =>
+    /json|yaml/.test(format) || kind === "framework" || (kind === "network" && !isOurs(format));
+  async function save({ format }) {
+    const query = { format, revision, as_network: !isOurs(format) };
+    const file = await get(withQuery(path`/v1/models/${name}/export`, query));
+    saveFile(file, `${name}-${revision}.${format}`);
   }
-  const formats = facts.EXPORTS.map((format) => [format, format.toUpperCase()]);
-  const flatten =
-    kind === "framework" && checkbox("As an ordinary network, for other programs", "as_network");
-  ask("Download the model", [select("Format", "format", formats), flatten], [["Download", save]]);
+  const text = (format) =>
+    format.toUpperCase() +
+    (isOurs(format) ? "" : `, for other programs${kind === "framework" ? ", as a network" : ""}`);
+  const formats = facts.EXPORTS.filter(holds).map((format) => [format, text(format)]);
+  ask("Download the model", select("Format", "format", formats), [["Download", save]]);
 }
 
 function heading({ model, outline, reload }) {

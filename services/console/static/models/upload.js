@@ -68,6 +68,7 @@ export function uploadModel(revised, outline, stored) {
         fill(question, questionFor(error.code, revised));
         error.title = "Not stored yet";
       }
+      error.labels = null; // Whoever mends the file needs its own names.
       throw error;
     });
     localStorage.setItem(LAST_CHOICE, illustrative ?? "");

@@ -1,0 +1,71 @@
+"""A network that comes back from another program, with all that the format had no place for."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from services.errors import Path
+from services.formats.foreign.writers import DIALECTS, Names, write
+from services.formats.model_files import read_document
+from services.reasoning.authoring import mentions
+from services.reasoning.authoring.keyed import Keyed, from_keyed, has_parts, to_keyed
+from services.reasoning.authoring.templates import expand
+
+Document = Mapping[str, Any]
+
+
+def as_edit_of(base: Document, file: Document, file_format: str) -> dict[str, Any]:
+    """`base`, changed only where the file differs from what an export of `base` would read as."""
+    # Netica's and AgenaRisk's files are not written here. They hold about what Hugin's do.
+    written = file_format if file_format in DIALECTS else "net"
+    echo = read_document(write(base, written)[0], written)
+    whole = expand(base)
+    names = Names.of(whole, DIALECTS[written], [])
+    was, now = (to_keyed(_in_our_names(each, names)) for each in (echo, file))
+    if now["nodes"] == was["nodes"]:
+        whole = dict(base)  # Any repeated groups can stay as they were written.
+    edited: Keyed = _overlay((), to_keyed(whole), was, now)
+    mentions.remove([edited], was["nodes"].keys() - now["nodes"].keys())
+    for node in edited.get("nodes", {}).values():
+        states = {state.casefold() for state in node["states"]}
+        for sign in ("positive", "negative"):
+            if node.get(sign, "").casefold() not in states:
+                node.pop(sign, None)
+    return from_keyed(edited)
+
+
+def _overlay(path: Path, own: Any, was: Any, now: Any) -> Any:
+    if now == was:
+        return own
+    if has_parts(path, own, was, now):
+        parts = {key: [each.get(key) for each in (own, was, now)] for key in own | now}
+        merged = {key: _overlay((*path, key), *values) for key, values in parts.items()}
+        return {key: value for key, value in merged.items() if value is not None}
+    return now
+
+
+def _in_our_names(document: Document, names: Names) -> dict[str, Any]:
+    ids = {theirs: ours for ours, theirs in names.nodes.items()}
+
+    def node_id(name: str) -> str:
+        return ids.get(name, name)
+
+    def node(entry: Document) -> dict[str, Any]:
+        name = node_id(entry["id"])
+        states = {theirs: ours for ours, theirs in names.states.get(name, {}).items()}
+        signs = {s: states.get(entry[s], entry[s]) for s in ("positive", "negative") if s in entry}
+        own = [states.get(state, state) for state in entry["states"]]
+        return {
+            **entry,
+            **signs,
+            "id": name,
+            "states": own,
+            "parents": [*map(node_id, entry["parents"])],
+        }
+
+    renamed = {**document, "nodes": list(map(node, document["nodes"]))}
+    if "tests" in document:
+        renamed["tests"] = [{**test, "id": node_id(test["id"])} for test in document["tests"]]
+    if weighed := document.get("hypothesis"):
+        is_one = isinstance(weighed, str)
+        renamed["hypothesis"] = node_id(weighed) if is_one else list(map(node_id, weighed))
+    return renamed
