@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PIP_ARGS)
 
 .PHONY: run test lint bench drill install lock
 
@@ -14,7 +14,7 @@ install: .venv/installed
 # processes, which must not each compile the project again.
 test: .venv/installed-dev
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses=$$(($$(nproc) + 1)) \
-		--dist=loadfile --no-loadscope-reorder $(ARGS)
+		--dist=loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

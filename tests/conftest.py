@@ -12,12 +12,21 @@ from services.storage.migrate import upgrade
 from tests.service import Service
 from tests.stack.servers import postgres_server
 
-SLOWEST = ("test_serve.py", "test_short_drill.py", "test_openapi.py")
+SLOWEST = ("browser", "test_serve.py", "test_short_drill.py", "test_openapi.py")
 
 
+def _group_of(item):
+    """A group's tests run in one process, and so share its servers."""
+    shares_a_stack = item.path.parent.name == "browser" and "postgresql" not in item.path.name
+    return "browser" if shares_a_stack else item.path.name
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Begun last, one of these would run on while the other cores stood idle."""
-    items.sort(key=lambda item: item.path.name not in SLOWEST)
+    """Begun last, one of the slowest would run on while the other cores stood idle."""
+    items.sort(key=lambda item: _group_of(item) not in SLOWEST)
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(_group_of(item)))
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -121,9 +121,8 @@ def append_to(
         return _replay(caller, earlier, event, compare_time="source" not in sent)
     rules.check_time(event, "time" if "source" in sent else "occurred_at")
 
-    summary = {}
-    if "seen_version" in sent:
-        overlaps.refuse_if_changed(connection, caller, case, event, sent["seen_version"])
+    summary, seen = {}, sent.get("seen_version")
+    overlaps.refuse_if_changed(connection, caller, case, event, seen)
     with within("data"):
         if event.type == UPDATED:
             types = None if rules.needs_findings(event.data) else SETTING_EVENTS
@@ -133,6 +132,8 @@ def append_to(
             _set_readers(connection, case.id, state)
         else:
             event = rules.resolve_result(connection, caller, case, event._replace(resolved=limits))
+    if "code" in event.data:  # Only now is it known which node that means.
+        overlaps.refuse_if_changed(connection, caller, case, event, seen)
     entry = sealed(case, event)
     store(connection, case, [entry], **summary)
     return entry.receipt

@@ -24,17 +24,15 @@ _READ_WITH = {"prior": "priors", "propositions": "hypothesis"}
 
 
 def refuse_if_changed(
-    connection: Connection, caller: Caller, case: Row, event: Event, seen: int
+    connection: Connection, caller: Caller, case: Row, event: Event, seen: int | None
 ) -> None:
     """`case` must be fresh and locked."""
+    if seen is None or seen == case.version:
+        return
     if seen > case.version:
         raise InputError(f"The case is only at version {case.version}.", "seen_version")
-    if seen == case.version:
-        return
-    register, is_blind = (
-        state_at(connection, case, case.version).register,
-        not caller.may(Right.READ),
-    )
+    register = state_at(connection, case, case.version).register
+    is_blind = not caller.may(Right.READ)
     own, versions = set(_subjects(register, event)), []
     # Any test that was ordered or done meanwhile may be what took the sample or the budget.
     is_crowded_out = not is_blind and _no_longer_fits(connection, case, event, seen)
@@ -74,7 +72,7 @@ def _no_longer_fits(connection: Connection, case: Row, event: Event, seen: int) 
         state = state_at(connection, case, version)
         outline = outline_of(connection, case.agency, state.pin)
         available = Availability(outline, state.question(outline), state.findings(outline))
-        test = event.data.get("test", "")
+        test = event.resolved.get("test") or event.data.get("test", "")
         return available.statuses.get(test) == "open" and available.fits(test)
 
     return event.data.get("status") == "ordered" and not fits(case.version) and fits(seen)

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from services.cases.event import RECORDED, RETRACTED
+from services.cases.event import RECORDED, RETRACTED, UPDATED
 from services.cases.folding import state_at
 from services.cases.rules import tests_only
 from services.models.library import outline_of
@@ -25,7 +25,9 @@ def describe_worksheet(connection: Connection, case: Row, principal: str) -> dic
                 hidden = ("node", "state", "likelihood", "inconclusive")
                 found = {k: v for k, v in found.items() if k not in hidden} | dict(event.data)
             later = map(state.register.withdrawals_of, state.register.lineage(reference))
-            retracted = any(each.type == RETRACTED for events in later for each in events)
+            retracted = any(
+                each.type in (RETRACTED, UPDATED) for events in later for each in events
+            )
             sent.append({**found, "recorded_at": event.recorded_at, "retracted": retracted})
     return {
         "id": case.name,

@@ -52,6 +52,10 @@ def test_schemathesis_finds_no_server_error_and_no_breach_of_the_document(admin,
     # It puts the real values above over its own bad ones, then expects a refusal all the same.
     settings += '[[operations]]\ninclude-path-regex = "(version|revision)[}]"\n'
     settings += "checks.negative_data_rejection.enabled = false\n"
+    if "SCHEMATHESIS_EXAMPLES" not in os.environ:
+        # Every boundary of a model file takes as long as all the rest. It is still fuzzed.
+        settings += '[[operations]]\ninclude-name = "PUT /v1/models/{name}"\n'
+        settings += "phases.coverage.enabled = false\n"
     (tmp_path / "schemathesis.toml").write_text(settings)
 
     server = make_server("127.0.0.1", 0, service.app, threaded=True)
@@ -65,7 +69,7 @@ def test_schemathesis_finds_no_server_error_and_no_breach_of_the_document(admin,
             f"http://127.0.0.1:{server.port}/openapi.json",
         ),
         *("--header", f"Authorization: Bearer {admin.key['key']}", "--seed", "1", "--no-shrink"),
-        *("--max-examples", os.environ.get("WEIGHBRIDGE_TEST_EXAMPLES", "5")),
+        *("--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "5")),
         *("--phases", "coverage,fuzzing", "--suppress-health-check", "all"),
         # A stream never ends; and a body that fits its schema may still name an unknown node.
         *("--exclude-path-regex", "stream$", "--exclude-checks", "positive_data_acceptance"),

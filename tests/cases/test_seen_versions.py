@@ -88,3 +88,9 @@ def test_a_reporter_is_told_when_a_correction_of_its_result_is_retracted(admin, 
     admin.retract("b")
     assert reporter.get("/v1/cases/c1/worksheet").json["sent"][0]["retracted"]
     reporter.send(*CORRECT, expect=409, seen_version=2)
+
+
+def test_a_coded_result_is_about_the_node_that_it_is_mapped_to(admin):
+    admin.call("PUT", "/v1/mappings/office", {"tests": [{"code": "DNA", "node": "E1"}]}, 201)
+    admin.send(*RECORD)
+    admin.send("finding.recorded", {"code": "DNA", "result": "true"}, expect=409, seen_version=1)

@@ -5,11 +5,13 @@ import socket
 import subprocess
 import sys
 from contextlib import suppress
+from importlib import metadata
 from zipfile import ZipFile
 
 import httpx
 import psutil
 import pytest
+from packaging.requirements import Requirement
 
 from benchmarks import generated
 from benchmarks.timing import WEIGHBRIDGE
@@ -102,6 +104,22 @@ def test_a_port_in_use_is_a_clear_error(tmp_path):
     )
 
 
+def link_what_it_declares(site):
+    """This environment's copies, so that nothing else can be imported, and nothing is fetched."""
+    [own] = metadata.distributions(path=[str(site)])
+    pending, seen = [(own, "")], set()
+    for package, extra in pending:
+        for needed in map(Requirement, package.requires or ()):
+            if not needed.marker or needed.marker.evaluate({"extra": extra}):
+                new = {(needed.name, each) for each in ("", *needed.extras)} - seen
+                pending += [(metadata.distribution(name), each) for name, each in new]
+                seen |= new
+    for package, _ in pending[1:]:
+        for top in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
+            with suppress(FileExistsError):
+                (site / top).symlink_to(package.locate_file(top))
+
+
 def test_installed_outside_the_checkout_it_does_the_same_job(tmp_path):
     """From a git URL. A wheel holds the very same files, so it need not be run too."""
 
@@ -120,12 +138,10 @@ def test_installed_outside_the_checkout_it_does_the_same_job(tmp_path):
     target = f"git+file://{copy}"
 
     run(sys.executable, "-m", "venv", "--without-pip", "environment")
-    # Only what the package itself declares is installed, at the locked versions.
-    locked = (ROOT / "requirements.lock").read_text().splitlines()
-    (tmp_path / "pins").write_text("\n".join(line.rstrip("\\") for line in locked if "==" in line))
-    run(*pip, "--python", "environment/bin/python", "install", "--no-compile", "-c", "pins", target)
-    shutil.rmtree(copy)
     [installed] = tmp_path.glob("environment/lib/*/site-packages")
+    run(*pip, "--python", "environment/bin/python", "install", "--no-compile", "--no-deps", target)
+    shutil.rmtree(copy)
+    link_what_it_declares(installed)
     packages = (installed / name for name in ("schemas", "services", "workers"))
     files = [path for package in packages for path in package.rglob("*") if path.is_file()]
     with ZipFile(next(tmp_path.glob("*.whl"))) as wheel:

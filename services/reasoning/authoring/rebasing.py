@@ -130,13 +130,10 @@ class _Rebase:
         mentions.remove(self._documents, dropped - waiting)
         original = mentions.by_name(base) if disputed else {}
         for section, name, remover, changes in (each for each in removals if each[1] in disputed):
-            is_ours, outside = remover is self._ours, changes.keys() - {(section, name)}
-            places = {path: changes[path] for path in changes if path in outside}
-            also = _side_by_side({}, places) if is_ours else _side_by_side(places, {})
-            if (
-                self._prefers_ours((section, name), *self._entries(section, name), also=also)
-                is is_ours
-            ):
+            is_ours, entries = remover is self._ours, self._entries(section, name)
+            changes.pop((section, name), None)
+            also = _side_by_side({}, changes) if is_ours else _side_by_side(changes, {})
+            if self._prefers_ours((section, name), *entries, also=also) is is_ours:
                 waiting.add(name)
                 continue
             own = {g for g in waiting & groups.keys() if name in groups[g]["hypotheses"]}

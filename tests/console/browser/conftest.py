@@ -17,7 +17,7 @@ expect.set_options(timeout=PATIENCE)
 def browser():
     path = require(shutil.which("chromium"), "Chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
 @pytest.fixture(scope="package")
@@ -36,7 +36,7 @@ def stack(browser, provider, tmp_path_factory):
 def own_browser(browser, stack):
     """Every test also fails on a script error, or a breach of the content security policy."""
     options = {"base_url": stack.address, "ignore_https_errors": True, "has_touch": True}
-    with browser.new_context(**options) as context:
+    with browser.new_context(**options, reduced_motion="reduce") as context:
         context.set_default_timeout(PATIENCE)
         faults = []
 

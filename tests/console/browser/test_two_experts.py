@@ -249,7 +249,7 @@ def test_exclusions_sources_costs_and_states_are_edited_in_the_matrix(console):
     expect(console.card("What to do next")).to_contain_text("Cost 250")
     console.button("Record Smoke: black").first.click()
     console.submit("Record")
-    expect(page.locator(".posteriors li")).to_contain_text(["Arson Leading80.0%", "Fault20.0%"])
+    expect(page.locator(".posteriors li")).to_contain_text(["Arson Leading80.0%", "Fault 20.0%"])
 
 
 def test_a_new_model_appears_without_a_reload(console, colleague):

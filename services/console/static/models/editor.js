@@ -101,6 +101,7 @@ export function editor(page, { redraw, pointAt }) {
         kind === "module" ? null : loadOutline(name, revision),
       ]);
       draft.continueFrom(sent, model, outline);
+      draft.isBeingStored = false;
       saver.reset();
       page.take(model, outline);
     } catch (error) {
