@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from contextlib import closing
@@ -12,7 +13,10 @@ from services.storage.migrate import upgrade
 from tests.service import Service
 from tests.stack.servers import postgres_server
 
-SLOWEST = ("browser", "test_serve.py", "test_short_drill.py", "test_openapi.py")
+SLOWEST = (
+    *("browser", "test_serve.py", "test_short_drill.py", "test_openapi.py", "test_processes.py"),
+    *("test_case_system.py", "test_end_to_end.py", "test_on_postgresql.py", "test_backup.py"),
+)
 
 
 def _group_of(item):
@@ -27,6 +31,11 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: _group_of(item) not in SLOWEST)
     for item in items:
         item.add_marker(pytest.mark.xdist_group(_group_of(item)))
+
+
+def pytest_collection_finish():
+    """Each collection of garbage would otherwise walk through every module and test again."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True, scope="session")
