@@ -1,9 +1,9 @@
 """Names and numbers as people should read them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from itertools import islice
-from math import floor, log10
+from math import floor, inf, log10, nextafter
 
 MOST_LISTED = 12
 # A log10 ratio that is short of an edge by only this much has reached it, but for rounding.
@@ -23,11 +23,12 @@ def listed(names: Iterable[object], most: int = MOST_LISTED) -> str:
 
 def _fixed(number: float, places: int) -> str:
     """A half rounds up, as it does in the console. Python's own formats would round it to even."""
-    return f"{Decimal(number).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP):f}"
+    may_be_a_half = (number * 2 ** (places + 1)).is_integer()
+    return f"{nextafter(number, inf) if may_be_a_half else number:.{places}f}"
 
 
 def _two_digits(number: float) -> str:
-    return _fixed(number, 1 - Decimal(number).adjusted()).rstrip("0")
+    return _fixed(number, 1 - floor(log10(number))).rstrip("0")
 
 
 def percent(probability: float) -> str:

@@ -15,7 +15,7 @@ expect.set_options(timeout=PATIENCE)
 
 @pytest.fixture(scope="package")
 def browser():
-    path = require(shutil.which("chromium"), "Chromium")
+    path = require(shutil.which("chromium-headless-shell") or shutil.which("chromium"), "Chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
