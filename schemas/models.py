@@ -88,6 +88,10 @@ class RevisionSchema(Schema):
     created_by = fields.String(required=True)
 
 
+class StoredRevisionSchema(RevisionSchema):
+    created = fields.Boolean(required=True, metadata={"description": "False if nothing changed."})
+
+
 class RevisionWithDocumentSchema(RevisionSchema):
     document = fields.Nested(ModelFileSchema, required=True)
 

@@ -14,6 +14,7 @@ from schemas.models import (
     MergeSchema,
     RevisionSchema,
     RevisionWithDocumentSchema,
+    StoredRevisionSchema,
     UploadOptionsSchema,
 )
 from services.access.roles import Right
@@ -39,9 +40,9 @@ _FILE = {
 
 
 def _documents_the_outcome(view: View) -> View:
-    view = blueprint.alt_response(200, schema=RevisionSchema, description="Unchanged.")(view)
+    view = blueprint.alt_response(200, schema=StoredRevisionSchema, description="Unchanged.")(view)
     view = blueprint.alt_response(202, schema=PendingSchema, description="Poll `Location`.")(view)
-    return blueprint.response(201, RevisionSchema, description="A new revision.")(view)
+    return blueprint.response(201, StoredRevisionSchema, description="A new revision.")(view)
 
 
 @blueprint.route("/<name>", methods=["PUT"])
@@ -97,7 +98,8 @@ def _outcome(name: str, token: str, *, just_sent: bool) -> Response:
     if outcome is None:
         return answers.pending(url_for(".get_upload", name=name, token=token))
     location = url_for(".get_revision", name=name, revision=outcome["revision"]["revision"])
-    return answers.json(outcome["revision"], 201 if outcome["created"] else 200, Location=location)
+    answer = {**outcome["revision"], "created": outcome["created"]}
+    return answers.json(answer, 201 if outcome["created"] else 200, Location=location)
 
 
 @blueprint.route("")

@@ -61,3 +61,5 @@ def test_another_programs_file_changes_only_what_was_edited_in_it(admin, file_fo
     admin.call("PUT", address, file.replace(b"0.66", b"0.61").replace(b"0.34", b"0.39"), 201)
     expected["nodes"][2]["table"][0] = [0.61, 0.39]
     assert document(admin) == expected
+    admin.call("PUT", address, file.replace(b"many", b"lots"), 201)
+    assert document(admin)["nodes"][7]["positive"] == "lots"

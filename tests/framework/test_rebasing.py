@@ -98,6 +98,8 @@ def test_a_member_comes_back_in_its_place_with_its_cell_of_the_exclusion():
 
 def test_the_same_label_added_by_both_is_stored_once():
     mine, theirs = ({"indicators": {name: {"label": name.title()}}} for name in ("shoe", "SHOE"))
+    [conflict] = conflicts(BASE, mine | {"tests": {"shoe": {"cost": 50}}}, theirs)
+    assert conflict["also"] == [{"path": ("tests", "shoe"), "yours": {"cost": 50}, "current": None}]
     assert list(merged(BASE, mine, theirs)["indicators"]) == ["E", "F", "shoe"]
     assert list(merged(BASE, mine, theirs, "keep_current")["indicators"]) == ["E", "F", "SHOE"]
 

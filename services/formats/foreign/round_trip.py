@@ -1,6 +1,6 @@
 """A network that comes back from another program, with all that the format had no place for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from services.errors import Path
@@ -25,12 +25,20 @@ def as_edit_of(base: Document, file: Document, file_format: str) -> dict[str, An
         whole = dict(base)  # Any repeated groups can stay as they were written.
     edited: Keyed = _overlay((), to_keyed(whole), was, now)
     mentions.remove([edited], was["nodes"].keys() - now["nodes"].keys())
-    for node in edited.get("nodes", {}).values():
-        states = {state.casefold() for state in node["states"]}
-        for sign in ("positive", "negative"):
-            if node.get(sign, "").casefold() not in states:
-                node.pop(sign, None)
+    for name, node in edited.get("nodes", {}).items():
+        if name in was["nodes"]:
+            _follow_renamed_states(node, was["nodes"][name]["states"])
     return from_keyed(edited)
+
+
+def _follow_renamed_states(node: dict[str, Any], before: Sequence[str]) -> None:
+    """A state that has a new name in the same place is still the positive or the negative one."""
+    old, new = ([state.casefold() for state in states] for states in (before, node["states"]))
+    for sign in ("positive", "negative"):
+        if sign in node and node[sign].casefold() not in new:
+            place = old.index(node.pop(sign).casefold())
+            if len(old) == len(new) and new[place] not in old:
+                node[sign] = node["states"][place]
 
 
 def _overlay(path: Path, own: Any, was: Any, now: Any) -> Any:

@@ -162,7 +162,10 @@ class _Rebase:
             theirs = {plain(now[name]["label"]): name for name in added if "label" in now[name]}
             for name in [name for name in mine if name not in was and name not in now]:
                 if twin := theirs.pop(plain(mine[name].get("label", "")), None):
-                    is_ours = self._prefers_ours((section, name), None, mine[name], now[twin])
+                    also = _side_by_side(_said_of(self._ours, name), _said_of(self._current, twin))
+                    is_ours = self._prefers_ours(
+                        (section, name), None, mine[name], now[twin], also=also
+                    )
                     mentions.remove(self._documents, {twin if is_ours else name})
 
     def _settle_reshapings(self) -> None:
@@ -241,6 +244,12 @@ def _is_collection(path: Path) -> bool:
     is_section = len(path) == 1 and path[0] in SECTIONS and path[0] != "tests"
     is_keyed = path[::2] in (("indicators", "links"), ("sources", "indicators"))
     return is_section or (is_keyed and len(path) == 3)
+
+
+def _said_of(side: _Side, name: str) -> Places:
+    """Outside its own entry, which is the first."""
+    _, *others = mentions.by_name(side.document)[name].items()
+    return {path: value for path, value in others if value}
 
 
 def _side_by_side(mine: Places, now: Places) -> list[dict[str, Any]]:

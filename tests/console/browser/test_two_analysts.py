@@ -227,7 +227,7 @@ def test_effort_shows_every_hypothesis_and_the_least_tested_first(console):
     expect(shares.first).to_have_text("0% Account 7")
 
 
-def test_a_move_carries_a_prior_and_a_threshold_over_to_renamed_suspects(console, colleague):
+def test_a_move_carries_what_the_case_holds_over_to_renamed_suspects(console, colleague):
     def with_states(*states):
         return {"hypothesis": "Who", "nodes": [node("Who", [[0.2, 0.3, 0.5]], states=states)]}
 
@@ -235,6 +235,9 @@ def test_a_move_carries_a_prior_and_a_threshold_over_to_renamed_suspects(console
     threshold = {"node": "Who", "state": "A", "probability": 0.9}
     settings = {"prior": {"A": 0.1, "B": 0.1, "other": 0.8}, "propositions": ["A", "B"]}
     case = console.new_case(model, thresholds=[threshold], **settings)
+    console.stack.send(
+        case, "a", "finding.recorded", node="Who", likelihood={"A": 5, "B": 2, "other": 1}
+    )
     console.http.put(f"/v1/models/{model}", json=with_states("Lodger", "B", "other"))
     colleague.sign_in(f"/cases/{case}/tests")
     colleague.button("What if").click()
@@ -246,10 +249,28 @@ def test_a_move_carries_a_prior_and_a_threshold_over_to_renamed_suspects(console
     console.dialog.get_by_label("the threshold of 90% for “Who: A”").select_option("Lodger")
     for state, text in (("Lodger", "15"), ("B", "5"), ("other", "80")):
         console.dialog.get_by_label(f"Chance of “{state}”").fill(text)
-    expect(console.refused("Move the case")).to_contain_text("its propositions would not fit")
-    console.dialog.get_by_label("the model's own propositions").check()
+    console.dialog.get_by_label("Lodger", exact=True).select_option("First proposition")
+    weights = console.dialog.get_by_role("group", name="likelihood A 5")
+    expect(weights.get_by_label("If it is really B")).to_have_value("2")
+    weights.get_by_label("If it is really Lodger").fill("5")
     console.submit("Move the case")
     found = console.read(f"/cases/{case}")
     assert found["thresholds"] == [threshold | {"state": "Lodger"}]
+    assert found["propositions"] == ["Lodger", "B"]
+    assert found["findings"][0]["likelihood"] == {"Lodger": 5, "B": 2, "other": 1}
     assert found["priors"] == {"Who": {"Lodger": 0.15, "B": 0.05, "other": 0.8}}
     expect(colleague.page.locator(".banners")).to_contain_text("no longer supposed: Who")
+
+
+def test_a_move_asks_before_a_threshold_passes_to_a_suspect_with_another_name(console):
+    hypotheses = [{"id": "a", "label": "The lodger"}, {"id": "b", "label": "The son"}]
+    exclusions = [{"id": "who", "hypotheses": ["a", "b"]}]
+    model = console.new_model({"hypotheses": hypotheses, "exclusions": exclusions})
+    case = console.new_case(model, thresholds=[{"node": "who", "state": "b", "probability": 0.9}])
+    edit = {"base_revision": 1, "changes": {"hypotheses": {"b": {"label": "The postman"}}}}
+    console.http.patch(f"/v1/models/{model}", json=edit).raise_for_status()
+    console.sign_in(f"/cases/{case}")
+    console.button("Move to revision 2").click()
+    console.dialog.get_by_label("90% for “who: The son”").select_option("Nothing: remove it")
+    console.submit("Move the case")
+    assert console.read(f"/cases/{case}")["thresholds"] == []

@@ -262,3 +262,17 @@ def test_a_new_model_appears_without_a_reload(console, colleague):
     colleague.submit("Create", Name=name, First_hypothesis="Arson")
     console.page.clock.fast_forward(5000)
     expect(console.page.get_by_role("link", name=name)).to_be_visible()
+
+
+def test_a_number_that_is_put_back_after_a_lost_answer_is_stored(console):
+    model = console.new_model()
+    console.sign_in(f"/models/{model}")
+    console.cell(SKID, SPEEDING, "false").fill("0.6")
+    console.lose_answers(f"**/models/{model}")
+    console.store()
+    expect(console.page.get_by_role("alert")).to_contain_text("It may have been stored")
+    console.page.unroute(f"**/models/{model}")
+    console.cell(SKID, SPEEDING, "false").fill("0.55")
+    console.store()
+    expect(console.page.locator(".toast")).to_contain_text("Stored as revision 3")
+    assert console.stored(model)[SKID]["links"]["speeding"]["if_false"] == 0.55

@@ -66,7 +66,7 @@ function priorsCard(live, change) {
   const row = (id) => {
     const own = Object.hasOwn(details.priors, id) && Object.entries(details.priors[id]);
     const shown =
-      own && own.map(([state, each]) => `${outline.stateLabel(state)} ${exactPercent(each)}`);
+      own && own.map(([state, each]) => `${outline.stateLabel(state)} ${toPercent(each)}%`);
     return item(
       [
         outline.label(id),
@@ -134,38 +134,48 @@ function thresholdsCard(live, change) {
   );
 }
 
-function setPropositions(live) {
-  const [{ outline, details }, save] = [live, saver(live)];
-  const states = outline.states(details.hypothesis);
+/** The `fields` that put each state on a side, and how to `read` them. With no side, none. */
+export function propositionFields(outline, node, now) {
+  const states = outline.states(node);
   const sides = [
     ["0", "First proposition"],
     ["1", "Second proposition"],
     ["", "Neither"],
   ];
-  const sideOf = (state) => details.propositions.findIndex((each) => [each].flat().includes(state));
-  function set(values) {
-    const propositions = ["0", "1"].map((side) =>
-      states.filter((_, at) => values[`side-${at}`] === side),
-    );
+  const sideOf = (state) => sides.at(now.findIndex((each) => [each].flat().includes(state)))[0];
+  const fields = states.map((state) =>
+    select(outline.stateLabel(state), "", sides, { value: sideOf(state) }),
+  );
+  function read() {
+    const chosen = fields.map((field) => field.querySelector("select").value);
+    const propositions = ["0", "1"].map((side) => states.filter((_, at) => chosen[at] === side));
+    if (!chosen.some(Boolean)) return null;
     if (propositions.some((each) => !each.length))
       throw new Error("Each proposition needs at least one state.");
-    return save({ propositions }, "The propositions are set.");
+    return propositions;
   }
-  const fields = [
-    subject(live, details.hypothesis),
-    hint("Choose them before the results are in. The audit trail shows when they were set."),
-    states.map((state, at) =>
-      select(outline.stateLabel(state), `side-${at}`, sides, { value: sides.at(sideOf(state))[0] }),
-    ),
-  ];
-  ask("Set the propositions", fields, [
-    ["Save", set],
+  return { fields, read };
+}
+
+function setPropositions(live) {
+  const [{ outline, details }, save] = [live, saver(live)];
+  const { fields, read } = propositionFields(outline, details.hypothesis, details.propositions);
+  const set = (propositions) =>
+    save(
+      { propositions },
+      propositions ? "The propositions are set." : "The model's propositions apply again.",
+    );
+  const why = hint(
+    "Choose them before the results are in. The audit trail shows when they were set.",
+  );
+  ask(
+    "Set the propositions",
+    [subject(live, details.hypothesis), why, fields],
     [
-      "Use the model's",
-      () => save({ propositions: null }, "The model's propositions apply again."),
-      "",
+      ["Save", () => set(read())],
+      ["Use the model's", () => set(null), ""],
     ],
-  ]);
+  );
 }
 
 function propositionsCard(live, change) {

@@ -2,9 +2,9 @@
 
 import { fill, h } from "../lib/dom.js";
 import { exactPercent } from "../lib/format.js";
-import { checkbox, select } from "../ui/forms.js";
+import { checkbox, numberInput, select } from "../ui/forms.js";
 import { hint } from "../ui/layout.js";
-import { priorFields } from "./assumptions.js";
+import { priorFields, propositionFields } from "./assumptions.js";
 import { referenceTo, resultText } from "./recording.js";
 
 // No id or state can hold a control character.
@@ -18,22 +18,81 @@ const CLEARED = {
   samples: "Use the model's own amounts of sample instead",
   setups: "Use the model's own set-up costs instead",
 };
-const valueOf = (field) => field.querySelector("select").value;
+const valueOf = (field) => field.querySelector("select, input").value;
 const question = (label, options, more) =>
   select(label, "", [["", "Choose"], ...options], { required: true, ...more });
-const covers = (numbers, states) =>
-  Object.keys(numbers).length === states.length && states.every((each) => each in numbers);
-const fits = ({ state, likelihood }, states) =>
-  likelihood ? covers(likelihood, states) : !state || states.includes(state);
+const group = (title, ...body) => h("fieldset", h("legend", title), body);
+
+// Each of these gives an `element`, and a `read` that gives what it becomes, or null for nothing.
+
+function stateQuestion(next, heir, what, nothing) {
+  const states = heir.states.map((each) => [each, next.stateLabel(each)]);
+  const element = question(`What does ${what} become?`, [
+    [NOTHING, `Nothing: ${nothing}`],
+    ...states,
+  ]);
+  return {
+    element,
+    read: () => (valueOf(element) === NOTHING ? null : { state: valueOf(element) }),
+  };
+}
+
+/** A likelihood is never offered a state: that would make an uncertain result certain. */
+function likelihoodQuestion(next, heir, what, kept) {
+  const fields = heir.states.map((state) =>
+    numberInput(`If it is really ${next.stateLabel(state)}`, "", {
+      value: kept[state],
+      required: true,
+    }),
+  );
+  const weights = h("fieldset.pair", fields);
+  const onchange = (event) => (weights.disabled = event.target.checked);
+  const likelihood = () =>
+    Object.fromEntries(heir.states.map((state, at) => [state, Number(valueOf(fields[at]))]));
+  return {
+    element: group(
+      `What does ${what} become?`,
+      weights,
+      checkbox("Retract it instead", "", { onchange }),
+    ),
+    read: () => (weights.disabled ? null : { likelihood: likelihood() }),
+  };
+}
+
+function priorQuestion(next, heir, kept) {
+  const title = `The case's prior for “${next.label(heir.id)}” no longer fits`;
+  if (heir.parents.length)
+    return {
+      element: group(title, hint("It now follows from the model, so it is dropped.")),
+      read: () => null,
+    };
+  const { fields, read } = priorFields(next, heir.id, kept, { required: false });
+  return {
+    element: group(
+      title,
+      hint("Give a new one, or empty these to use the model's."),
+      h("div.pair", fields),
+    ),
+    read,
+  };
+}
+
+function propositionsQuestion(next, heir, kept) {
+  const { fields, read } = propositionFields(next, heir.id, kept);
+  const how = hint("Give new ones, or choose Neither for all to use the model's.");
+  return {
+    element: group("The case's propositions no longer fit", how, h("div.pair", fields)),
+    read,
+  };
+}
 
 export class MoveQuestions {
   #nodes = new Map();
   #sources = new Map();
   #cleared = new Set();
   #misfits = new Set();
-  // These follow from what each node becomes: by finding or threshold, and by a prior's node.
-  #states = new Map();
-  #priors = new Map();
+  // These follow from what each node becomes: by finding, threshold, prior or propositions.
+  #restated = new Map();
   #following = h("div.stack");
   element = h("div.stack", this.#following);
 
@@ -69,19 +128,21 @@ export class MoveQuestions {
 
   #askAboutNode(id) {
     const { details, outline, next } = this;
-    const others = next.options([...next.nodes.keys()].filter((other) => other !== id));
+    const others = [...next.nodes.keys()].filter((other) => other !== id);
+    const namesakes = others.filter((other) => next.label(other) === outline.label(id));
     const same = next.nodes.has(id) ? [[id, `${next.label(id)} (the same thing)`]] : [];
     const nothing = details.findings.some(({ node }) => node === id)
       ? "retract its results"
       : "let it go";
-    const field = question(
-      `What does “${outline.label(id)}” become?`,
-      [...same, [NOTHING, `Nothing: ${nothing}`], ...others],
-      {
-        hint: same.length > 0 && `In its place is now “${next.label(id)}”.`,
-        onchange: () => this.#askWhatFollows(),
-      },
-    );
+    const options = [...same, [NOTHING, `Nothing: ${nothing}`], ...next.options(others)];
+    const field = question(`What does “${outline.label(id)}” become?`, options, {
+      value: namesakes.length === 1 ? namesakes[0] : "",
+      hint:
+        same.length > 0
+          ? `In its place is now “${next.label(id)}”.`
+          : namesakes.length > 0 && "It was removed, and one with its label was added.",
+      onchange: () => this.#askWhatFollows(),
+    });
     this.#nodes.set(id, field);
     this.#following.before(field);
   }
@@ -98,74 +159,88 @@ export class MoveQuestions {
 
   #heirOf = (id) => (this.#nodes.has(id) ? valueOf(this.#nodes.get(id)) : id);
 
+  /** What to ask about something that names states of `node`, if any of them is not what it was. */
+  #consider(asked, held, node, named, ask) {
+    const { outline, next } = this;
+    const heir = next.nodes.get(this.#heirOf(node));
+    if (!heir) return;
+    // The states of an exclusion are hypotheses, and one with another label may be someone else.
+    const kept = named.filter(
+      (state) =>
+        heir.states.includes(state) && next.stateLabel(state) === outline.stateLabel(state),
+    );
+    const [earlier, fits] = [this.#restated.get(held), kept.length === named.length];
+    const found = ask(heir, kept, fits && !this.#misfits.has(held));
+    if (found) asked.set(held, earlier?.heir === heir ? earlier : { ...found, heir });
+  }
+
   #askWhatFollows() {
-    const [{ details, outline, next }, states, priors] = [this, new Map(), new Map()];
-    for (const held of [...details.findings, ...details.thresholds]) {
-      const heir = this.#heirOf(held.node);
-      if (!next.nodes.has(heir) || (fits(held, next.states(heir)) && !this.#misfits.has(held)))
-        continue;
-      const [what, nothing] = held.event
-        ? [`the result “${outline.label(held.node)}: ${resultText(outline, held)}”`, "retract it"]
-        : [
-            `the threshold of ${exactPercent(held.probability)} for “${outline.claim(held.node, held.state)}”`,
-            "remove it",
-          ];
-      const options = [
-        [NOTHING, `Nothing: ${nothing}`],
-        ...next.states(heir).map((each) => [each, next.stateLabel(each)]),
-      ];
-      const value = this.#states.has(held) ? valueOf(this.#states.get(held)) : null;
-      states.set(held, question(`What does ${what} become?`, options, { value }));
+    const [{ details, outline, next }, asked] = [this, new Map()];
+    const only = (numbers, states) =>
+      Object.fromEntries(states.map((each) => [each, numbers[each]]));
+    for (const finding of details.findings) {
+      const { node, state, likelihood } = finding;
+      const what = `the result “${outline.label(node)}: ${resultText(outline, finding)}”`;
+      this.#consider(
+        asked,
+        finding,
+        node,
+        state ? [state] : Object.keys(likelihood ?? {}),
+        (heir, kept, fits) =>
+          likelihood
+            ? !(fits && kept.length === heir.states.length) &&
+              likelihoodQuestion(next, heir, what, only(likelihood, kept))
+            : !fits && stateQuestion(next, heir, what, "retract it"),
+      );
     }
-    for (const [node, prior] of Object.entries(details.priors)) {
-      const heir = next.nodes.get(this.#heirOf(node));
-      if (heir && (heir.parents.length || !covers(prior, heir.states)))
-        priors.set(
-          node,
-          this.#priors.get(node)?.heir === heir ? this.#priors.get(node) : this.#priorFor(heir),
-        );
+    for (const threshold of details.thresholds) {
+      const { node, state, probability } = threshold;
+      const what = `the threshold of ${exactPercent(probability)} for “${outline.claim(node, state)}”`;
+      this.#consider(
+        asked,
+        threshold,
+        node,
+        [state],
+        (heir, _, fits) => !fits && stateQuestion(next, heir, what, "remove it"),
+      );
     }
-    [this.#states, this.#priors] = [states, priors];
+    for (const [node, prior] of Object.entries(details.priors))
+      this.#consider(asked, prior, node, Object.keys(prior), (heir, kept, fits) => {
+        const isWhole = fits && kept.length === heir.states.length && !heir.parents.length;
+        return !isWhole && priorQuestion(next, heir, only(prior, kept));
+      });
+    const { hypothesis, propositions } = details;
+    this.#consider(asked, propositions, hypothesis, propositions.flat(), (heir, kept, fits) => {
+      const sides = propositions.map((side) => [side].flat().filter((each) => kept.includes(each)));
+      return !fits && propositionsQuestion(next, heir, sides);
+    });
+    this.#restated = asked;
     fill(
       this.#following,
-      [...states.values()],
-      [...priors.values()].map((each) => each.element),
+      [...asked.values()].map((each) => each.element),
     );
   }
 
-  #priorFor(heir) {
-    const title = h("legend", `The case's prior for “${this.next.label(heir.id)}” no longer fits`);
-    if (heir.parents.length)
-      return {
-        heir,
-        read: () => null,
-        element: h("fieldset", title, hint("It now follows from the model, so it is dropped.")),
-      };
-    const { fields, read } = priorFields(this.next, heir.id, null, { required: false });
-    const element = h(
-      "fieldset",
-      title,
-      hint("Give a new one, or leave these empty to use the model's."),
-      h("div.pair", fields),
-    );
-    return { heir, read, element };
+  /** What something of `node` becomes: `unasked` if there was no question, or null if it goes. */
+  #fateOf(held, node, unasked) {
+    if (this.#heirOf(node) === NOTHING) return null;
+    return this.#restated.has(held) ? this.#restated.get(held).read() : unasked;
   }
-
-  #stateOf = (held) => (this.#states.has(held) ? valueOf(this.#states.get(held)) : held.state);
-  #isLost = (held) => [this.#heirOf(held.node), this.#stateOf(held)].includes(NOTHING);
 
   /** The service carries over by itself all that these leave out. */
   get instructions() {
-    const { findings, thresholds, priors } = this.details;
+    const { findings, thresholds, priors, propositions } = this.details;
+    const fate = (held) => this.#fateOf(held, held.node, {});
+    const isChanged = (held, node) => this.#restated.has(held) || this.#heirOf(node) === NOTHING;
     const renames = (fields) =>
       [...fields]
         .filter(([id, field]) => valueOf(field) !== id)
         .map(([id, field]) => [id, valueOf(field) === NOTHING ? null : valueOf(field)]);
     const lists = Object.entries({
       map: findings
-        .filter((each) => this.#states.has(each) && !this.#isLost(each))
-        .map((each) => ({ ...referenceTo(each), state: this.#stateOf(each) })),
-      retract: findings.filter(this.#isLost).map(referenceTo),
+        .filter((each) => this.#restated.has(each) && fate(each))
+        .map((each) => ({ ...referenceTo(each), ...fate(each) })),
+      retract: findings.filter((each) => !fate(each)).map(referenceTo),
       rename: Object.fromEntries(renames(this.#nodes)),
       rename_sources: Object.fromEntries(renames(this.#sources)),
     }).filter(([, each]) => Object.keys(each).length);
@@ -174,21 +249,19 @@ export class MoveQuestions {
       ...[...this.#cleared].map((field) => [field, null]),
     ]);
 
-    if (thresholds.some((each) => this.#states.has(each) || this.#isLost(each)))
+    if (thresholds.some((each) => isChanged(each, each.node)))
       data.thresholds = thresholds
-        .filter((each) => !this.#isLost(each))
-        .map((each) => ({ ...each, node: this.#heirOf(each.node), state: this.#stateOf(each) }));
-    if (
-      Object.keys(priors).some((node) => this.#priors.has(node) || this.#heirOf(node) === NOTHING)
-    ) {
+        .filter(fate)
+        .map((each) => ({ ...each, node: this.#heirOf(each.node), ...fate(each) }));
+    if (Object.entries(priors).some(([node, prior]) => isChanged(prior, node))) {
       const carried = Object.entries(priors).map(([node, prior]) => [
         this.#heirOf(node),
-        this.#priors.has(node) ? this.#priors.get(node).read() : prior,
+        this.#fateOf(prior, node, prior),
       ]);
-      data.priors = Object.fromEntries(
-        carried.filter(([node, prior]) => node !== NOTHING && prior),
-      );
+      data.priors = Object.fromEntries(carried.filter(([, prior]) => prior));
     }
+    if (this.#restated.has(propositions))
+      data.propositions = this.#restated.get(propositions).read();
     return data;
   }
 }

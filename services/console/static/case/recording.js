@@ -19,9 +19,12 @@ export const subject = (live, node) =>
 export const referenceTo = ({ event, sender }) =>
   sender === caller.principal ? { event } : { event, sender };
 
-/** An act on a finding is void once that finding has been corrected or retracted. */
+const saying = ({ version, node, state, likelihood }) =>
+  JSON.stringify([version, node, state, likelihood]);
+
+/** An act on a finding is void once that finding has been corrected, restated or retracted. */
 const actOn = (live, finding) =>
-  new Act(live, (now) => !finding || now.findings.some((each) => each.version === finding.version));
+  new Act(live, (now) => !finding || now.findings.some((each) => saying(each) === saying(finding)));
 
 export function resultText(outline, { state, likelihood }) {
   if (state) return outline.stateLabel(state);

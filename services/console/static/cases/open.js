@@ -33,7 +33,8 @@ function dialog(models) {
 
   async function offerHypotheses() {
     const control = model.querySelector("select");
-    const { name } = ({ revision } = models[control.selectedIndex]);
+    const { name } = models[control.selectedIndex];
+    revision = models[control.selectedIndex].revision;
     fill(hypothesis);
     try {
       const outline = await loadOutline(name, revision);

@@ -24,9 +24,9 @@ function clash(labels, conflict) {
   const { id, also = [] } = conflict;
   const side = (name, title) => {
     const shown = (each) => valueOf(labels, each, each[name], "Removed");
-    const follows =
-      conflict[name] !== null &&
-      also.map((each) => h("div.also", placeOf(labels, each), shown(each)));
+    const follows = also
+      .filter((each) => each[name] !== null)
+      .map((each) => h("div.also", placeOf(labels, each), shown(each)));
     return [`keep_${name}`, h("div", h("strong", title), shown(conflict), follows)];
   };
   const options = [side("current", "Theirs"), side("yours", "Yours")];

@@ -82,7 +82,13 @@ export class Draft {
     this.startFrom(model, outline);
   }
 
+  /** Whether it has changes, or may have: `unanswered` is a save whose answer never came. */
+  get isUnstored() {
+    return Boolean(this.unanswered ?? this.patch);
+  }
+
   startFrom({ name, revision, document }, outline) {
+    this.unanswered = null;
     const byId = (section) => new Map(document[section]?.map(({ id, ...entry }) => [id, entry]));
     Object.assign(this, { name, revision, document, outline, base: sectionsOf(byId) });
     for (const section of SECTIONS) this[section] = new Map(this.base[section]);

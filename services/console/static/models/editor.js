@@ -16,11 +16,11 @@ import { Draft } from "./draft.js";
 
 // A draft outlives its page, so that looking at a case loses no typing.
 const drafts = new Map();
-watchUnsent(() => [...drafts.values()].some((draft) => draft.patch));
+watchUnsent(() => [...drafts.values()].some((draft) => draft.isUnstored));
 
 /** What the page should offer to edit: the user's own changes, even if the model is now another. */
 export const documentToEdit = (model) =>
-  drafts.get(model.name)?.patch ? drafts.get(model.name).document : model.document;
+  drafts.get(model.name)?.isUnstored ? drafts.get(model.name).document : model.document;
 
 function outlineOf(draft) {
   const ids = ["hypotheses", "exclusions", "indicators", "nodes"].flatMap((each) => [
@@ -46,7 +46,7 @@ export function editor(page, { redraw, pointAt }) {
   ];
 
   function onEdit() {
-    const isChanged = Boolean(draft.patch);
+    const isChanged = draft.isUnstored;
     if (statusDiffers(isChanged) && !readOnly)
       fill(
         status,
@@ -58,7 +58,7 @@ export function editor(page, { redraw, pointAt }) {
   /** A newer revision takes the draft's place, unless the user has changes, or may be making some. */
   function update() {
     const { model, outline } = page;
-    if (model.revision > draft.revision && !draft.patch && !draft.isBeingStored)
+    if (model.revision > draft.revision && !draft.isUnstored && !draft.isBeingStored)
       draft.startFrom(model, outline);
     const repeats = draft.document.repeat?.length;
     fill(
@@ -86,29 +86,34 @@ export function editor(page, { redraw, pointAt }) {
     onEdit();
   }
 
-  async function store(message) {
-    const [sent, base] = [draft.snapshot(), draft.revision];
-    const body = { base_revision: base, changes: draft.patch, message };
+  async function store(attempt) {
+    const { sent, body } = attempt;
     const send = (choices) =>
       call("PATCH", path`/v1/models/${name}`, { body: { ...body, ...choices } }).catch((error) => {
         error.labels = draft;
+        draft.unanswered = error.isPassing ? attempt : null;
+        if (error.isPassing)
+          error.advice = "It may have been stored. Store it again: nothing is stored twice.";
         throw error;
       });
-    const { revision, kind } = await sendWithChoices(name, outlineOf(draft), send);
+    const { revision, kind, created } = await sendWithChoices(name, outlineOf(draft), send);
     try {
       const [model, outline] = await Promise.all([
         get(revisionAddress(name, revision)),
         kind === "module" ? null : loadOutline(name, revision),
       ]);
       draft.continueFrom(sent, model, outline);
-      draft.isBeingStored = false;
       saver.reset();
       page.take(model, outline);
     } catch (error) {
       error.title = `Stored as revision ${revision}, but that could not be shown`;
       throw error;
     }
-    if (draft.patch && revision > base + 1)
+    return { revision, created, isMerged: revision > body.base_revision + Number(created) };
+  }
+
+  function announce({ revision, created, isMerged }) {
+    if (draft.patch && isMerged)
       return tell(
         `Stored as revision ${revision}`,
         h(
@@ -117,16 +122,28 @@ export function editor(page, { redraw, pointAt }) {
         ),
       );
     toast(
-      revision > base
+      created
         ? `Stored as revision ${revision}. Cases stay on theirs until they are moved.`
-        : "There was nothing new to store.",
+        : `There was nothing new to store: revision ${revision} has it all.`,
     );
   }
 
   async function save({ message }) {
     draft.isBeingStored = true;
     try {
-      await store(message);
+      // Only once that is settled is it known what the changes since then are changes to.
+      let stored =
+        draft.unanswered &&
+        (await store(draft.unanswered).catch((error) => {
+          if (error.status !== 422) throw error;
+        }));
+      if (draft.patch) {
+        const body = { base_revision: draft.revision, changes: draft.patch, message };
+        stored = await store({ sent: draft.snapshot(), body });
+      }
+      draft.isBeingStored = false;
+      update();
+      if (stored) announce(stored);
     } catch (error) {
       const id = error.body?.errors && pointAt(error.body.errors[0]);
       if (id && error.code !== "in-link") error.place = `At “${draft.label(id)}”`;

@@ -95,8 +95,9 @@ export function tablesTab(page) {
       size,
       onPage(places) {
         shown[what] = places;
-        if (what === "states" || shown.isComplete)
-          fill(body, grid(editing, chosen, shown.rows, shown.states));
+        // The other axis may still be at a page of the table before.
+        const columns = shown.states.filter((at) => at < draft.states(chosen).length);
+        fill(body, grid(editing, chosen, shown.rows, columns));
       },
     });
   const pagers = { rows: axis("rows", ROWS), states: axis("states", COLUMNS) };
@@ -110,10 +111,8 @@ export function tablesTab(page) {
     const onchange = (event) => show(event.target.value, 0);
     fill(chooser, select("Table of", "", options, { value: chosen, key: "node", onchange }));
     const { table, states } = draft.nodes.get(chosen);
-    shown.isComplete = false;
     pagers.rows.set([...table.keys()]);
     pagers.states.set([...states.keys()]);
-    shown.isComplete = true;
   }
 
   function show(id, row) {

@@ -63,7 +63,7 @@ export function uploadModel(revised, outline, stored) {
     const { file, name = revised.name, format, message, illustrative } = values;
     const send = (choices) =>
       put(name, { format, message, illustrative, ...placing(values), ...choices }, file);
-    const { revision } = await sendWithChoices(name, outline, send).catch((error) => {
+    const { revision, created } = await sendWithChoices(name, outline, send).catch((error) => {
       if (["other-kind", "no-base"].includes(error.code)) {
         fill(question, questionFor(error.code, revised));
         error.title = "Not stored yet";
@@ -74,9 +74,7 @@ export function uploadModel(revised, outline, stored) {
     localStorage.setItem(LAST_CHOICE, illustrative ?? "");
     await stored?.();
     location.hash = path`#/models/${name}/check`;
-    return revision === revised?.revision
-      ? "The file changes nothing."
-      : `Stored as revision ${revision}.`;
+    return created ? `Stored as revision ${revision}.` : "The file changes nothing.";
   }
 
   const formats = [
