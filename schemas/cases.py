@@ -133,6 +133,11 @@ class CaseSchema(CaseSummarySchema):
     watch = fields.List(fields.String(), required=True)
     budget = fields.Float(required=True, allow_none=True)
     spent = fields.Float(required=True, metadata={"description": "On tests ordered or done."})
+    unfit = fields.List(
+        fields.String(),
+        required=True,
+        metadata={"description": "Settings that do not fit the model. Their defaults are shown."},
+    )
     deadline = fields.Float(required=True, allow_none=True)
     samples = Weights(required=True)
     setups = Weights(required=True)

@@ -8,11 +8,13 @@ from services.access.roles import Caller
 from services.access.visibility import tombstone_visible_to, visible_to
 from services.cases.event import Event, Reference
 from services.cases.folding import state_at
-from services.cases.state import SETTINGS
-from services.errors import GoneError, NotFoundError
+from services.cases.state import SETTINGS, CaseState
+from services.errors import GoneError, InputError, NotFoundError
 from services.messages import say
 from services.models.library import Pin, outline_of
 from services.reasoning.availability import Availability
+from services.reasoning.outline import Outline
+from services.reasoning.question import Question
 from services.storage.database import Database, Row
 from services.storage.paging import Page, page
 from services.storage.prepared import Prepared
@@ -92,15 +94,30 @@ def describe_case(case: Row) -> dict[str, Any]:
     return {"id": case.name, **{f: getattr(case, f) for f in (*shown, "created_at", "updated_at")}}
 
 
+def _what_fits(state: CaseState, outline: Outline) -> tuple[Question, list[str]]:
+    """A case from 0.1.0 can hold settings that its model lacks. It must open, to be mended."""
+    unfit: list[str] = []
+    while True:
+        try:
+            return state.question(outline, dict.fromkeys(unfit)), unfit
+        except InputError as error:
+            field = next(iter(error.path), None)
+            setting = "priors" if field == "prior" else str(field)
+            if setting in unfit or setting not in SETTINGS:
+                raise
+            unfit.append(setting)
+
+
 def describe_case_in_full(connection: Connection, case: Row) -> dict[str, Any]:
     state = state_at(connection, case, case.version)
     outline = outline_of(connection, case.agency, state.pin)
-    question = state.question(outline)
+    question, unfit = _what_fits(state, outline)
     available = Availability(outline, question, state.findings(outline))
     statuses = available.statuses
     return {
         **describe_case(case),
         **{field: getattr(question, field) for field in ("hypotheses", *SETTINGS)},
+        "unfit": unfit,
         "spent": available.used.cost,
         "restricted_to": state.get("restricted_to"),
         "thresholds": [threshold._asdict() for threshold in question.thresholds],

@@ -1,4 +1,4 @@
-"""A tombstone from 0.1.0 does not say whether its case was restricted."""
+"""What 0.1.0 did not record, the upgrade works out from what it did."""
 
 import json
 import shutil
@@ -12,6 +12,7 @@ from sqlalchemy import MetaData, select
 from services.settings import Settings
 from services.storage import backup, migrate
 from services.storage.database import Database, database_url
+from services.storage.tables import subscriptions
 from tests.service import Client, Service
 from tests.support import ROOT
 
@@ -75,3 +76,17 @@ def test_old_tombstones_show_to_proven_readers_and_old_subscriptions_hear_of_new
     [hook] = demo.get("/v1/subscriptions").json["items"]
     newest = demo.get(f"/v1/subscriptions/{hook['id']}/deliveries").json["items"][0]
     assert (newest["type"], newest["status"]) == ("case.erased", "pending")
+
+
+@pytest.mark.parametrize(
+    ("reason", "admin"),
+    [("Disabled by chief.2.", "chief.2"), ("Disabled by demo.", None), ("It answered 410.", None)],
+)
+def test_a_subscription_that_an_admin_disabled_is_told_from_others(tmp_path, reason, admin):
+    file = shutil.copy(STORED / "data/weighbridge.db", tmp_path)
+    with closing(sqlite3.connect(file)) as old, old:
+        old.execute("UPDATE subscriptions SET disabled_reason = ?", [reason])
+    with closing(Database(database_url(Settings(tmp_path, None)))) as database:
+        migrate.upgrade(database)
+        with database.read() as connection:
+            assert connection.scalar(select(subscriptions.c.disabled_by)) == admin

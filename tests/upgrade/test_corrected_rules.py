@@ -91,7 +91,9 @@ def test_a_setting_that_now_counts_but_no_longer_fits_is_named_and_can_be_set(up
     upgraded.sweep_later()
     assert office.assessment("misfit")["error"].startswith("watch: There is no node 'Lab'.")
     assert outcome(BUNDLES["misfit"]) == RULE_CHANGED
+    assert office.get("/v1/cases/misfit").json["unfit"] == ["watch"]
     office.send("case.updated", {"watch": ["DNA"]}, case="misfit")
+    assert office.get("/v1/cases/misfit").json["unfit"] == []
     assert office.assessment("misfit")["status"] == "ok"
 
 
