@@ -131,6 +131,27 @@ def test_a_cell_typed_during_a_save_is_kept(console, colleague, model):
     assert console.stored(model)[SKID]["links"]["speeding"] == {"if_true": 0.2, "if_false": 0.55}
 
 
+def test_a_cell_typed_during_a_save_never_replaces_a_colleagues_unseen(console, colleague, model):
+    console.cell(SKID, SPEEDING, "false").fill("0.6")
+    with console.holding("PATCH") as sent:
+        console.store()
+        sent()
+        for each, text in ((colleague, "0.2"), (console, "0.25")):
+            each.cell(SKID, SPEEDING, "true").fill(text)
+            each.cell(SKID, PULLED, "true").fill(text)
+        colleague.store()
+        colleague.stored(model)
+    expect(console.dialog.get_by_role("group")).to_contain_text(["Theirs0.2Yours0.25"] * 2)
+    choose(console, SPEEDING, "Yours")
+    choose(console, PULLED, "Theirs")
+    console.button("Go on with these choices").click()
+    console.button("Close").click()
+    console.store()
+    links = console.stored(model)[SKID]["links"]
+    assert links["speeding"] == {"if_true": 0.25, "if_false": 0.6}
+    assert links["passenger-pulled"]["if_true"] == 0.2
+
+
 def test_changes_stay_in_view_when_another_kind_of_model_takes_their_place(console):
     model = console.new_model()
     console.sign_in(f"/models/{model}")

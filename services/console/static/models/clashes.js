@@ -33,6 +33,38 @@ function clash(labels, conflict) {
   return h("fieldset.clash", h("legend", placeOf(labels, conflict)), radios(id, options));
 }
 
+function choose(text, list, action, leave) {
+  const all = (label, side) =>
+    button(
+      label,
+      () => list.querySelectorAll(`[value=${side}]`).forEach((each) => (each.checked = true)),
+      { class: "small" },
+    );
+  const fields = [
+    h("p", text),
+    h("div.actions", all("All theirs", "keep_current"), all("All yours", "keep_yours")),
+    list,
+  ];
+  const dialog = ask("Someone else changed the same", fields, [action], leave);
+  dialog.classList.add("broad");
+  return ended(dialog);
+}
+
+/** For what was typed during a save that brought in a colleague's changes. Gives the ids to keep. */
+export async function chooseAfterSave(labels, conflicts) {
+  const kept = new Set();
+  function apply(values) {
+    for (const { id } of conflicts) if (values[id] === "keep_yours") kept.add(id);
+  }
+  const list = h(
+    "div.stack",
+    conflicts.map((each) => clash(labels, each)),
+  );
+  const text = "Your earlier changes are stored. You typed these while that was under way.";
+  await choose(text, list, ["Go on with these choices", apply], "Keep theirs");
+  return kept;
+}
+
 /**
  * Gives what `send` does. It takes the choices, which the service applies only to the very values
  * that were shown. `mine` is an outline of the user's own version, if there is one.
@@ -72,24 +104,9 @@ export async function sendWithChoices(name, mine, send) {
 
   await attempt();
   if (stored) return stored;
-  const all = (label, side) =>
-    button(
-      label,
-      () => list.querySelectorAll(`[value=${side}]`).forEach((each) => (each.checked = true)),
-      { class: "small" },
-    );
   const text =
     "Nothing is stored yet. Choose which to keep of each. All the other changes, theirs and yours, are kept.";
-  const fields = [
-    h("p", text),
-    h("div.actions", all("All theirs", "keep_current"), all("All yours", "keep_yours")),
-    list,
-  ];
-  const dialog = ask("Someone else changed the same", fields, [
-    ["Store with these choices", store],
-  ]);
-  dialog.classList.add("broad");
-  await ended(dialog);
+  await choose(text, list, ["Store with these choices", store]);
   if (stored) return stored;
   throw Object.assign(new Error("Your changes are still here."), { title: "Nothing was stored" });
 }

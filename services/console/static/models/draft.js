@@ -54,11 +54,22 @@ function patchOf(before, after, path) {
   );
 }
 
-/** `stored`, with whatever was changed from `sent` to `typed`. */
-function carried(sent, typed, stored, path) {
+/** `stored`, with whatever was changed from `sent` to `typed`. If both changed, `keepsYours` says. */
+function carried(versions, path, keepsYours) {
+  const [base, sent, typed, stored] = versions;
   if (isSame(sent, typed)) return stored;
-  if (!hasParts(path, sent, typed, stored)) return typed;
-  const part = (key) => carried(own(sent, key), own(typed, key), own(stored, key), [...path, key]);
+  if (!hasParts(path, sent, typed, stored)) {
+    // Where the save itself changed something, the service has already asked about any clash.
+    if (!isSame(base, sent) || isSame(stored, sent) || isSame(stored, typed)) return typed;
+    const id = JSON.stringify(path);
+    return keepsYours({ id, path, yours: typed ?? null, current: stored ?? null }) ? typed : stored;
+  }
+  const part = (key) =>
+    carried(
+      versions.map((each) => own(each, key)),
+      [...path, key],
+      keepsYours,
+    );
   if (Array.isArray(stored)) return stored.map((_, row) => part(String(row)));
   return defined(Object.keys({ ...stored, ...typed }).map((key) => [key, part(key)]));
 }
@@ -96,14 +107,13 @@ export class Draft {
 
   snapshot = () => sectionsOf((section) => new Map(this[section]));
 
-  /** Go on from the revision that `sent` became, with whatever was typed meanwhile. */
-  continueFrom(sent, model, outline) {
-    const typed = this.snapshot();
+  /** Go on from the revision that `sent` became, with whatever was `typed` meanwhile. */
+  continueFrom({ base, sent, typed }, model, outline, keepsYours) {
     this.startFrom(model, outline);
     for (const section of SECTIONS)
       for (const id of new Set([...sent[section].keys(), ...typed[section].keys()])) {
-        const entries = [sent, typed, this.base].map((each) => each[section].get(id));
-        const entry = carried(...entries, [section, id]);
+        const entries = [base, sent, typed, this.base].map((each) => each[section].get(id));
+        const entry = carried(entries, [section, id], keepsYours);
         if (entry) this[section].set(id, entry);
         else this[section].delete(id);
       }

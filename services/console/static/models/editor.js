@@ -4,14 +4,14 @@ import { call, get } from "../lib/api.js";
 import { may } from "../lib/caller.js";
 import { button, changeDetector, fill, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { Outline, loadOutline, revisionAddress } from "../lib/outline.js";
+import { Outline, labelsAcross, loadOutline, revisionAddress } from "../lib/outline.js";
 import { person } from "../lib/people.js";
 import { watchUnsent } from "../lib/unsent.js";
 import { path } from "../lib/urls.js";
 import { ask, tell } from "../ui/dialogs.js";
 import { form, input } from "../ui/forms.js";
 import { badge, notice, toast } from "../ui/notices.js";
-import { sendWithChoices } from "./clashes.js";
+import { chooseAfterSave, sendWithChoices } from "./clashes.js";
 import { Draft } from "./draft.js";
 
 // A draft outlives its page, so that looking at a case loses no typing.
@@ -86,6 +86,21 @@ export function editor(page, { redraw, pointAt }) {
     onEdit();
   }
 
+  /** The service cannot see a clash with what was typed meanwhile: the next edit's base has it. */
+  async function goOn(sent, model, outline, isMerged) {
+    const [versions, conflicts] = [{ base: draft.base, sent, typed: draft.snapshot() }, []];
+    const labels = labelsAcross(outlineOf(draft), outline);
+    draft.continueFrom(versions, model, outline, (conflict) => {
+      if (isMerged) conflicts.push(conflict);
+      return !isMerged;
+    });
+    saver.reset();
+    page.take(model, outline);
+    if (!conflicts.length) return;
+    const kept = await chooseAfterSave(labels, conflicts);
+    draft.continueFrom(versions, model, outline, ({ id }) => kept.has(id));
+  }
+
   async function store(attempt) {
     const { sent, body } = attempt;
     const send = (choices) =>
@@ -97,19 +112,18 @@ export function editor(page, { redraw, pointAt }) {
         throw error;
       });
     const { revision, kind, created } = await sendWithChoices(name, outlineOf(draft), send);
+    const isMerged = revision > body.base_revision + Number(created);
     try {
       const [model, outline] = await Promise.all([
         get(revisionAddress(name, revision)),
         kind === "module" ? null : loadOutline(name, revision),
       ]);
-      draft.continueFrom(sent, model, outline);
-      saver.reset();
-      page.take(model, outline);
+      await goOn(sent, model, outline, isMerged);
     } catch (error) {
       error.title = `Stored as revision ${revision}, but that could not be shown`;
       throw error;
     }
-    return { revision, created, isMerged: revision > body.base_revision + Number(created) };
+    return { revision, created, isMerged };
   }
 
   function announce({ revision, created, isMerged }) {
