@@ -5,6 +5,7 @@ import { count, words } from "../lib/format.js";
 import { fold, hint, table } from "../ui/layout.js";
 import { empty } from "../ui/notices.js";
 import { paged } from "../ui/pager.js";
+import { isObject } from "./draft.js";
 
 const [MOST_UNFOLDED, MOST_LINES] = [8, 300];
 const NOUNS = {
@@ -23,7 +24,6 @@ const FIELDS = {
   exhaustive: "One must be true",
 };
 const NAMING = ["alternative_to", "hypotheses", "hypothesis", "indicators", "parents", "requires"];
-const isObject = (value) => typeof value === "object" && !Array.isArray(value);
 
 /** One step of a path, given the step before it. */
 function stepInWords(labels, step, before) {

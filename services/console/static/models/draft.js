@@ -26,7 +26,8 @@ export const own = (object, key) =>
   object && Object.hasOwn(object, key) ? object[key] : undefined;
 export const isSame = (one, other) =>
   one === other || JSON.stringify(one) === JSON.stringify(other);
-const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+export const isObject = (value) =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
 const orNothing = (object) => (Object.keys(object).length ? object : undefined);
 const defined = (pairs) => Object.fromEntries(pairs.filter(([, value]) => value !== undefined));
 const sectionsOf = (get) => Object.fromEntries(SECTIONS.map((section) => [section, get(section)]));

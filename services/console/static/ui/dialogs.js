@@ -94,7 +94,7 @@ export function secretField(label, secret) {
   ];
 }
 
-export const revealOnce = (title, secret, ...more) => tell(title, secretField(title, secret), more);
+export const revealOnce = (title, secret) => tell(title, secretField(title, secret));
 
 export function closeDialogs() {
   for (const element of document.querySelectorAll("dialog[open]")) element.close();
