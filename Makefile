@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PIP_ARGS)
+SOURCES := schemas workers $(filter-out %/__pycache__,$(wildcard services/*))
 
 .PHONY: run test lint bench drill install lock
 
@@ -8,7 +9,7 @@ run: install
 	@scripts/install-redis
 	$(BIN)/weighbridge serve --demo $(ARGS)
 
-install: .venv/installed
+install: .venv/installed build/source
 
 # Many tests wait for a server, so one more than the cores run at once. They start hundreds of
 # processes, which must not each compile the project again.
@@ -16,11 +17,16 @@ test: .venv/installed-dev
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses=$$(($$(nproc) + 1)) \
 		--dist=loadgroup --no-loadscope-reorder $(ARGS)
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev build/source
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	cd build/source && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache --no-logo
+
+# Checkers go by the names of folders, so they are shown the package as it is installed.
+build/source: services
+	rm -rf $@ && mkdir -p $@/weighbridge
+	cd $@/weighbridge && ln -s $(addprefix ../../../,$(SOURCES)) .
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks$(if $(OF),.$(OF)) $(ARGS)

@@ -1,4 +1,4 @@
-"""One network: us, in process and through the command, beside each peer."""
+"""One network: us, in process, through Python and through the command, beside each peer."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+import weighbridge
 from benchmarks import peers
 from benchmarks.subjects import Subject
 from benchmarks.timing import WEIGHBRIDGE, Run, apart, give_up_after, run_command, seconds_each
-from services.reasoning.assessment import Assessor
-from services.reasoning.findings import Evidence, Finding
-from services.reasoning.question import pose
-from services.vocabulary import METHODS
+from weighbridge.analysis.assessor import Assessor
+from weighbridge.domain.findings import Evidence, Finding
+from weighbridge.domain.settings import pose
+from weighbridge.vocabulary import METHODS
 
 Scenarios = Sequence[Mapping[str, str]]
 TOLERANCE = 1e-9
@@ -29,6 +30,7 @@ class Result(NamedTuple):
 
     subject: Subject
     ours: float
+    python: float
     command: float
     first_run: Run
     pyagrum: float | None
@@ -47,7 +49,7 @@ def assessor(subject: Subject, method: str = METHODS[0]) -> Assessor:
 
 def in_process(subject: Subject) -> Callable[[Any], Any]:
     """Named findings in; the posterior and each test's gain out. Outcomes are computed as well."""
-    inference = assessor(subject).survey.views[0].inference
+    inference = assessor(subject).reasoner.views[0].inference
 
     def assess(findings: dict[str, str]) -> Any:
         beliefs = inference.beliefs(Evidence(findings))
@@ -76,10 +78,11 @@ def run(subject: Subject, directory: Path) -> Result:
 
     if not times:
         _check_on_few_findings(subject, scenarios)
+    python = _time_python(subject, scenarios, answers)
     first_run, command = _time_command(subject, scenarios, answers, directory)
     pyagrum = min((times[name] for name in peers.PYAGRUM if name in times), default=None)
     methods = _time_methods(subject, scenarios)
-    return Result(subject, ours, command, first_run, pyagrum, times.get("pgmpy"), methods)
+    return Result(subject, ours, python, command, first_run, pyagrum, times.get("pgmpy"), methods)
 
 
 def _time_peer(build: Any, subject: Subject, scenarios: Scenarios, patience: float) -> Any:
@@ -121,6 +124,26 @@ def _agree(ours: Sequence[peers.Answer], theirs: Sequence[peers.Answer]) -> bool
     )
 
 
+def _time_python(subject: Subject, scenarios: Scenarios, answers: Sequence[peers.Answer]) -> float:
+    """As the manual has it: a new case, each of its findings, and a whole assessment."""
+    model = weighbridge.load(subject.path)
+
+    def assess(findings: Mapping[str, str]) -> weighbridge.Assessment:
+        case = weighbridge.Case(model, hypothesis=subject.hypothesis)
+        for node, state in findings.items():
+            case.record(node, state)
+        return case.assess()
+
+    read = [_answer_in(assess(findings).to_dict(), subject) for findings in scenarios]
+    assert _agree(answers, read), f"Python disagrees with the engine on {subject.name}."
+    return seconds_each(assess, scenarios)
+
+
+def _answer_in(assessment: Any, subject: Subject) -> peers.Answer:
+    scores = {entry["test"]: entry["score"] for entry in assessment["ranking"]}
+    return list(assessment["posteriors"][subject.hypothesis].values()), scores
+
+
 def _time_command(
     subject: Subject, scenarios: Scenarios, answers: Sequence[peers.Answer], directory: Path
 ) -> tuple[Run, float]:
@@ -136,14 +159,7 @@ def _time_command(
         return done
 
     first = min(rank(1), rank(1))
-    printed = [json.loads(line) for line in output.read_text().splitlines()]
-    read = [
-        (
-            list(each["posteriors"][subject.hypothesis].values()),
-            {e["test"]: e["score"] for e in each["ranking"]},
-        )
-        for each in printed
-    ]
+    read = [_answer_in(json.loads(line), subject) for line in output.read_text().splitlines()]
     assert _agree(answers, read), f"The command disagrees with the engine on {subject.name}."
 
     # Enough added rounds that the noise of starting up does not show.
@@ -164,7 +180,7 @@ def _time_methods(subject: Subject, scenarios: Scenarios) -> dict[str, float]:
         scored = [
             findings
             for findings in _findings(scenarios)
-            if any(entry["score"] is not None for entry in assess(findings)["ranking"])
+            if any(entry.score is not None for entry in assess(findings).ranking)
         ]
         if len(scored) > 1:
             ratios[method] = seconds_each(assess, scored, 0.2) / seconds_each(

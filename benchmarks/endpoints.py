@@ -21,14 +21,15 @@ from tabulate import tabulate
 from benchmarks import generated
 from benchmarks.load.clients import BATCH
 from benchmarks.load.contenders import CASES, stock
-from services.runtime import Runtime
-from services.settings import Settings
-from services.storage import backup, tables
-from services.storage.database import Database
 from tests.receivers import Receiver
 from tests.stack.running import WAIT, Stack, serving
 from tests.stack.servers import postgres_server, redis_server
 from tests.support import eventually, example
+from weighbridge.configuration import Configuration
+from weighbridge.service.runtime import Runtime
+from weighbridge.storage import backup, tables
+from weighbridge.storage.database import Database
+from weighbridge.workers.broker import runtime_for
 
 FOR_FRAMEWORKS = re.compile("audit|sources|categories|/merge")
 _ids = count()
@@ -232,7 +233,7 @@ def main(store: str) -> None:
         url = f"sqlite:///{scratch}/weighbridge.db"
         if store == "postgresql":
             url = stack.enter_context(postgres_server(durable=True)).url()
-        settings = Settings(scratch, url, stack.enter_context(redis_server()).url)
+        settings = Configuration(scratch, url, stack.enter_context(redis_server()).url)
         service = serving(
             scratch,
             WEIGHBRIDGE_DATABASE_URL=url,
@@ -241,7 +242,7 @@ def main(store: str) -> None:
             WEIGHBRIDGE_RATE_LIMIT="100000",
             WEIGHBRIDGE_METRICS_TOKEN="token",
         )
-        runtime, receiver = Runtime.from_settings(settings), stack.enter_context(Receiver())
+        runtime, receiver = runtime_for(settings), stack.enter_context(Receiver())
         columns = list(_columns(Caller(stack.enter_context(service), runtime, receiver), runtime))
     table = [
         (

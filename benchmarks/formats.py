@@ -7,8 +7,8 @@ from tabulate import tabulate
 
 from benchmarks import peers, subjects
 from benchmarks.timing import seconds_each
-from services.cli.files import read_file
-from services.reasoning.building import build_model
+from weighbridge.authoring.compiler import build_model
+from weighbridge.formats.text import read_file
 
 with warnings.catch_warnings(action="ignore"):
     from pgmpy.readwrite import BIFReader

@@ -18,17 +18,17 @@ from tabulate import tabulate
 
 from benchmarks import generated, peers
 from benchmarks.timing import WEIGHBRIDGE, apart, give_up_after, run_command, seconds_each
-from services.reasoning.assessment import Assessor
-from services.reasoning.building import build_model
-from services.reasoning.findings import Finding
-from services.reasoning.framework.exporting import as_network
-from services.reasoning.model import Model
-from services.reasoning.question import pose
+from weighbridge.analysis.assessor import Assessor
+from weighbridge.authoring.compiler import build_model
+from weighbridge.authoring.flat_network import as_network
+from weighbridge.domain.findings import Finding
+from weighbridge.domain.model import CompiledModel
+from weighbridge.domain.settings import pose
 
 HYPOTHESES = 40
 
 
-def _scenarios(model: Model) -> list[dict[str, str]]:
+def _scenarios(model: CompiledModel) -> list[dict[str, str]]:
     random, names = Random(0), model.outline.indicators
     sizes = [len(names) * tenths // 10 for tenths in (3, 0, 5, 1, 4, 2)]
     return [
@@ -37,21 +37,21 @@ def _scenarios(model: Model) -> list[dict[str, str]]:
     ]
 
 
-def _ours(model: Model) -> Callable[[Any], Any]:
+def _ours(model: CompiledModel) -> Callable[[Any], Any]:
     assessor = Assessor(model, pose(model.outline, {}))
 
     def assess(findings: dict[str, str]) -> Any:
         found = assessor.assess([Finding(*each) for each in findings.items()])
         return (
-            {name: each["true"] for name, each in found["posteriors"].items()},
-            {name: each["true"] for name, each in found["forecasts"].items()},
-            {entry["test"]: entry["score"] for entry in found["ranking"]},
+            {name: each["true"] for name, each in found.posteriors.items()},
+            {name: each["true"] for name, each in found.forecasts.items()},
+            {entry.test: entry.score for entry in found.ranking},
         )
 
     return assess
 
 
-def _pyagrum(kind: Any, model: Model) -> Callable[[Any], Any]:
+def _pyagrum(kind: Any, model: CompiledModel) -> Callable[[Any], Any]:
     """Only the hypotheses are targets: forecasts and gains follow from them more cheaply."""
     [whole] = build_model(as_network(model)).parts
     position, names, indicators = (
@@ -84,7 +84,7 @@ def _pyagrum(kind: Any, model: Model) -> Callable[[Any], Any]:
     return assess
 
 
-def _time_peer(kind: Any, model: Model, scenarios: list[Any]) -> Any:
+def _time_peer(kind: Any, model: CompiledModel, scenarios: list[Any]) -> Any:
     give_up_after(140)  # Nearly all of it goes on building its tree.
     assess = _pyagrum(kind, model)
     return seconds_each(assess, scenarios), assess(scenarios[0])

@@ -4,7 +4,7 @@ from graphlib import TopologicalSorter
 from random import Random
 from typing import Any
 
-from services.reasoning.model import Model
+from weighbridge.domain.model import CompiledModel
 
 
 def _node(
@@ -70,7 +70,7 @@ def matrix(hypotheses: int, indicators: int, linked: float = 1.0) -> dict[str, A
     }
 
 
-def sample(model: Model, random: Random) -> dict[str, str]:
+def sample(model: CompiledModel, random: Random) -> dict[str, str]:
     """One world, drawn from the network; any part of it is therefore possible."""
     network, nodes = model.network, list(model.outline.nodes.values())
     drawn: dict[int, int] = {}

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from services.disclosure.independent import to_pgmpy
-from services.reasoning.model import Model, Part
+from weighbridge.domain.model import CompiledModel, Part
+from weighbridge.formats.pgmpy_networks import pgmpy_network
 
 # Both warn as they load, and pyAgrum crashes if its warning is turned into an error.
 with warnings.catch_warnings(action="ignore"):
@@ -37,9 +37,9 @@ def gains(joints: Mapping[str, Any]) -> dict[str, float]:
     return dict(zip(joints, totals.tolist(), strict=True))
 
 
-def pgmpy(model: Model, hypothesis: str, tests: Sequence[str]) -> Assess:
+def pgmpy(model: CompiledModel, hypothesis: str, tests: Sequence[str]) -> Assess:
     """One query for each open test; VariableElimination prunes the network for each."""
-    engine = VariableElimination(to_pgmpy(model.parts[0]))
+    engine = VariableElimination(pgmpy_network(model.parts[0]))
 
     def assess(findings: Mapping[str, str]) -> Answer:
         joints = {}
@@ -68,7 +68,7 @@ def to_pyagrum(part: Part) -> Any:
 
 
 def pyagrum(
-    kind: Any, by_weight: bool, model: Model, hypothesis: str, tests: Sequence[str]
+    kind: Any, by_weight: bool, model: CompiledModel, hypothesis: str, tests: Sequence[str]
 ) -> Assess:
     """A reused engine, pruned to the open tests, with one propagation for each hypothesis state.
 

@@ -12,12 +12,12 @@ from tabulate import tabulate
 
 from benchmarks import contest, subjects
 from benchmarks.timing import WEIGHBRIDGE, run_command, seconds_each
-from services.errors import TooLargeError
-from services.reasoning.engine.propagator import compile_loops
+from weighbridge.engine.propagator import compile_loops
+from weighbridge.errors import TooLargeError
 
 _HEADERS = (
     *("Network", "Nodes", "Tests", "pyAgrum ms", "pgmpy ms", "Ours ms", "Ratio"),
-    *("Command ms", "Ratio", "Tornado", "Missing item", "Peak MB"),
+    *("Python ms", "Ratio", "Command ms", "Ratio", "Tornado", "Missing item", "Peak MB"),
 )
 
 
@@ -51,6 +51,8 @@ def _row(result: contest.Result) -> list[object]:
         *(subject.name, len(subject.model.outline.nodes), len(subject.tests)),
         *(_figure(time and time * 1e3) for time in (result.pyagrum, result.pgmpy, result.ours)),
         _figure(peer and peer / result.ours, "x"),
+        _figure(result.python * 1e3),
+        _figure(peer and peer / result.python, "x"),
         _figure(result.command * 1e3),
         _figure(peer and peer / result.command, "x"),
         *(_figure(result.methods.get(method), "x") for method in ("tornado", "missing-item")),
@@ -59,7 +61,8 @@ def _row(result: contest.Result) -> list[object]:
 
 
 def _summarise(results: Sequence[contest.Result]) -> None:
-    for title, field in (("In process", "ours"), ("Through the command", "command")):
+    ways = {"In process": "ours", "Through Python": "python", "Through the command": "command"}
+    for title, field in ways.items():
         ratios = {r.subject.name: r.peer / getattr(r, field) for r in results if r.peer}
         if ratios:
             worst = min(ratios, key=ratios.__getitem__)
@@ -87,7 +90,7 @@ def _start_up() -> None:
         "`weighbridge rank`": (
             WEIGHBRIDGE,
             "rank",
-            files("services") / "examples/file-sharing.json",
+            files("weighbridge") / "examples/file-sharing.json",
         ),
         "`weighbridge --help`": (WEIGHBRIDGE, "--help"),
     }

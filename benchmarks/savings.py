@@ -16,13 +16,13 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmarks import generated, subjects
-from services.reasoning.assessment import Assessor
-from services.reasoning.findings import read_finding
-from services.reasoning.gains import entropy
-from services.reasoning.planning.setting import Setting
-from services.reasoning.planning.trees import plan
-from services.reasoning.question import pose
-from services.vocabulary import METHODS
+from weighbridge.analysis.assessor import Assessor
+from weighbridge.analysis.ranking import entropy
+from weighbridge.analysis.situation import Situation
+from weighbridge.analysis.trees import plan
+from weighbridge.domain.findings import read_finding
+from weighbridge.domain.settings import pose
+from weighbridge.vocabulary import METHODS
 
 WORLDS, COST_DRAWS, SHARE, MOST_LOOKS = 200, 5, 0.75, 10_000
 World = Mapping[str, str]
@@ -50,8 +50,8 @@ class Simulation:
     def _assess(self, results: Results, method: str) -> tuple[float, dict[str, float | None]]:
         findings = [read_finding(self.subject.model.outline, *each) for each in results]
         found = self._assessors[method].assess(findings)
-        doubt = entropy(list(found["posteriors"][self.subject.hypothesis].values()))
-        return doubt, {entry["test"]: entry["score"] for entry in found["ranking"]}
+        doubt = entropy(list(found.posteriors[self.subject.hypothesis].values()))
+        return doubt, {entry.test: entry.score for entry in found.ranking}
 
     def gain(self, world: World, tests: Sequence[str]) -> float:
         before, after = (
@@ -87,9 +87,9 @@ class Simulation:
                 tests=[{"id": test, "cost": cost} for test, cost in costs.items()]
             )
             found = plan(
-                Setting(self.subject.model, question, []), budget, None, most_looks=MOST_LOOKS
+                Situation(self.subject.model, question, []), budget, None, most_looks=MOST_LOOKS
             )
-            return partial(_follow, found["tree"])
+            return partial(_follow, found.tree)
 
         orders = {
             **{method: partial(ranked, method) for method in METHODS},
@@ -115,7 +115,7 @@ def _results(world: World, tests: Sequence[str]) -> Results:
 
 
 def _follow(tree: Any, world: World) -> list[str]:
-    return [tree["test"], *_follow(tree["outcomes"][world[tree["test"]]], world)] if tree else []
+    return [tree.test, *_follow(tree.outcomes[world[tree.test]], world)] if tree else []
 
 
 def main() -> None:

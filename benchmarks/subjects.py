@@ -7,9 +7,9 @@ from pathlib import Path
 from random import Random
 
 from benchmarks import generated
-from services.formats.model_files import format_of, read_document
-from services.reasoning.building import build_model
-from services.reasoning.model import Model
+from weighbridge.authoring.compiler import build_model
+from weighbridge.domain.model import CompiledModel
+from weighbridge.formats.model_files import format_of, read_document
 
 SHARED = Path(__file__).parents[2] / "shared"
 GENERATED_SIZES = (10, 50, 200, 1_000, 5_000)
@@ -18,7 +18,7 @@ GENERATED_SIZES = (10, 50, 200, 1_000, 5_000)
 @dataclass(frozen=True)
 class Subject:
     path: Path
-    model: Model
+    model: CompiledModel
     hypothesis: str
     tests: list[str]
 
@@ -82,7 +82,7 @@ def every(directory: Path, only: list[str]) -> Iterator[Subject]:
             yield load(path, chosen.get(path))
 
 
-def _root_with_most_leaves(model: Model) -> str:
+def _root_with_most_leaves(model: CompiledModel) -> str:
     outline = model.outline
     above = [model.network.with_ancestors([outline.position[leaf]]) for leaf in outline.leaves]
     roots = [node.id for node in outline.nodes.values() if not node.parents]

@@ -1,1 +1,1 @@
-"""The shape of everything that goes in or comes out. Nothing here knows any model."""
+"""Checks input against the domain's types, with marshmallow."""

@@ -1,153 +1,51 @@
-"""Fields and the base schema that every contract shares."""
+"""The marshmallow fields that read values as people and programs really write them."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import chain
+from math import isfinite
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, pre_load, validate
+import rfc8785
+from marshmallow import ValidationError, fields, validate
 
-from services.errors import FaultsError, InputError, suggestion
-from services.wording import quoted
-
-# These go in URLs unescaped. A leading dot is left out because clients drop `.` and `..`.
-URL_SAFE = r"[A-Za-z0-9_~-][A-Za-z0-9._~-]{0,127}"
-LARGEST_INTEGER = 2**31 - 1
+from weighbridge.errors import suggestion
+from weighbridge.wording import quoted
 
 
-class Strict(Schema):
-    """Refuses an unknown field, and offers the nearest known one."""
-
-    def handle_error(self, error: ValidationError, data: Any, **_: Any) -> None:
-        if isinstance(error.messages, dict) and isinstance(data, Mapping):
-            known = [field.data_key or name for name, field in self.load_fields.items()]
-            for name in [n for n in data if n not in known and n in error.messages][:20]:
-                error.messages[name] = [f"Unknown field. {suggestion(name, known)}"]
-
-
-class Sparse(Strict):
-    """Reads a null field as one that was left out, as many programs write them."""
-
-    def on_bind_field(self, field_name: str, field_obj: fields.Field[Any]) -> None:
-        field_obj.allow_none = not field_obj.required  # So that the OpenAPI document says so.
-
-    @pre_load
-    def drop_nulls(self, data: Any, **_: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        known = {field.data_key or name for name, field in self.load_fields.items()}
-        return {
-            name: value for name, value in data.items() if value is not None or name not in known
-        }
-
-
-def problems(messages: Any, *path: str | int) -> list[InputError]:
-    """Flatten marshmallow's tree of messages."""
-    if isinstance(messages, Mapping):
-        return [
-            problem
-            for key, below in messages.items()
-            for problem in problems(below, *path, *(() if key == "_schema" else (key,)))
-        ]
-    if isinstance(messages, list):
-        return [problem for message in messages for problem in problems(message, *path)]
-    return [InputError(str(messages), *path)]
-
-
-def load(shape: Schema | fields.Field[Any], document: Any) -> Any:
-    """Load a document, or raise its problems."""
-    try:
-        return shape.load(document) if isinstance(shape, Schema) else shape.deserialize(document)
-    except ValidationError as error:
-        raise FaultsError(problems(error.messages)) from None
-
-
-class Text(fields.String):
-    """Free text. PostgreSQL cannot store the NUL character."""
-
-    def __init__(self, longest: int = 10_000, **options: Any) -> None:
-        no_nul = validate.ContainsNoneOf("\0", error="Must not hold the NUL character.")
-        super().__init__(validate=[validate.Length(max=longest), no_nul], **options)
-
-
-class Name(fields.String):
-    """An identifier."""
-
-    def __init__(self, **options: Any) -> None:
-        printable = validate.Regexp(
-            r"^[^\x00-\x1f\x7f-\x9f]*$(?!\n)", error="Must not hold control characters."
-        )
-        super().__init__(validate=[validate.Length(min=1, max=255), printable], **options)
-
-
-class State(Name):
-    """A state's name. JSON's `true` and `1` are read as that text."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(metadata={"type": ["string", "integer", "boolean"]}, **options)
-
+class StateField(fields.String):
     def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> str:
         text = str(value).lower() if isinstance(value, int) else value
         return super()._deserialize(text, attr, data, **options)
 
 
-class Hypotheses(fields.Field[Any]):
-    """One node, or several to be weighed at once."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(
-            metadata={"type": ["string", "array"], "items": {"type": "string"}}, **options
-        )
-
-    def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> Any:
-        several = fields.List(Name(), validate=validate.Length(1, 1_000))
-        return (several if isinstance(value, list) else Name()).deserialize(value)
+class FiniteNumber(fields.Float):
+    default_error_messages = {"special": "Must be a finite number, not NaN or an infinity."}
 
 
-class Proposition(fields.Field[Any]):
-    """A state of the hypothesis, or any of several."""
-
-    def __init__(self, **options: Any) -> None:
-        state = State().metadata["type"]
-        super().__init__(metadata={"type": [*state, "array"], "items": {"type": state}}, **options)
-
-    def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> Any:
-        several = fields.List(State(), validate=validate.Length(min=1))
-        return (several if isinstance(value, list) else State()).deserialize(value)
-
-
-def proposition_pair(**options: Any) -> fields.List[Any]:
-    return fields.List(
-        Proposition(),
-        validate=validate.Length(equal=2, error="Give two: each a state, or a list of states."),
-        metadata={"description": "What the likelihood ratio compares, of the first hypothesis."},
-        **options,
-    )
-
-
-class Slug(fields.String):
-    """A name that goes in a URL."""
-
-    def __init__(self, **options: Any) -> None:
-        error = "Use 1 to 128 letters, digits, `-`, `_`, `~` or `.`, with no `.` first."
-        super().__init__(validate=validate.Regexp(f"^{URL_SAFE}$(?!\\n)", error=error), **options)
-
-
-class Amount(fields.Float):
-    """A cost or a budget. The bound keeps any sum of them finite."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(validate=validate.Range(min=0, max=1e15), **options)
-
-
-class Count(fields.Integer):
-    """A whole number."""
-
-    def __init__(self, least: int = 1, most: int = LARGEST_INTEGER, **options: Any) -> None:
-        super().__init__(validate=validate.Range(min=least, max=most), **options)
-
+class WholeNumber(fields.Integer):
     def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> int:
         if isinstance(value, float) and not value.is_integer():  # marshmallow would round it down.
             raise self.make_error("invalid")
         return super()._deserialize(value, attr, data, **options)
+
+
+class Either(fields.Field[Any]):
+    """One of several forms, told apart by whether the value is a list, an object or neither."""
+
+    def __init__(self, forms: Sequence[fields.Field[Any]], **options: Any) -> None:
+        super().__init__(**options)
+        self.forms = forms
+        self._list = next((f for f in forms if isinstance(f, fields.List)), forms[0])
+        self._object = next(
+            (f for f in forms if isinstance(f, fields.Dict | fields.Nested)), forms[0]
+        )
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> Any:
+        if isinstance(value, dict):
+            return self._object.deserialize(value)
+        return (self._list if isinstance(value, list | tuple) else self.forms[0]).deserialize(value)
 
 
 class Flag(fields.Boolean):
@@ -159,11 +57,8 @@ class Flag(fields.Boolean):
         return super()._deserialize(value, attr, data, **options)
 
 
-class Keyed(fields.Dict):
+class ByName(fields.Dict):
     """A value for each name."""
-
-    def __init__(self, values: fields.Field[Any], **options: Any) -> None:
-        super().__init__(keys=Name(), values=values, **options)
 
     def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> Any:
         try:
@@ -175,14 +70,7 @@ class Keyed(fields.Dict):
             raise
 
 
-class Weights(Keyed):
-    """A number for each state."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(fields.Float(validate=validate.Range(min=0)), **options)
-
-
-class _Choice(fields.String):
+class OneWord(fields.String):
     """One of some lower-case words, given in any letter case."""
 
     def __init__(self, words: tuple[str, ...], **options: Any) -> None:
@@ -196,10 +84,71 @@ class _Choice(fields.String):
         return text.strip().lower()
 
 
-def choice(*words: str, **options: Any) -> fields.String:
-    return _Choice(words, **options)
+class MomentField(fields.AwareDateTime):
+    default_error_messages = dict.fromkeys(
+        ("invalid", "invalid_awareness"), "Give a time with its zone, like 2027-01-02T09:30:00Z."
+    )
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> datetime:
+        try:
+            return super()._deserialize(value, attr, data, **options).astimezone(UTC)
+        except OverflowError:
+            raise self.make_error("invalid") from None
 
 
-def moment(**options: Any) -> fields.String:
-    """A time in an answer."""
-    return fields.String(required=True, metadata={"format": "date-time"}, **options)
+class TableField(fields.Raw):
+    """Rows of numbers. A marshmallow field for each number would be far too slow."""
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> list[list[float]]:
+        if not isinstance(value, list | tuple) or not all(
+            isinstance(r, list | tuple) for r in value
+        ):
+            raise ValidationError("Must be a list of rows, each a list of numbers: [[0.9, 0.1]].")
+        if set(map(type, chain.from_iterable(value))) == {float}:
+            return list(map(list, value))
+        rows = []
+        for index, row in enumerate(value):
+            try:
+                if bool in map(type, row):
+                    raise TypeError
+                rows.append(list(map(float, row)))
+            except (TypeError, ValueError, OverflowError):
+                problem = f"Row {index + 1} must hold only numbers, written like 0.25 or 1e-9."
+                raise ValidationError({index: [problem]}) from None
+        return rows
+
+
+class PatchField(fields.Dict):
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **options: Any) -> Any:
+        """It is stored before it is checked, and NaN would be stored as null, which removes."""
+        try:
+            rfc8785.dumps(value)
+        except rfc8785.CanonicalizationError:
+            raise ValidationError("It holds NaN, an infinity or too large a number.") from None
+        return super()._deserialize(value, attr, data, **options)  # type: ignore[no-untyped-call]
+
+
+class ProbabilityField(fields.Raw):
+    """A probability, or lists and objects of them. The model gives its words their meaning."""
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **_: Any) -> Any:
+        return _tidy(value)
+
+
+def _tidy(value: Any) -> Any:
+    """A plain number becomes a float, so that JSON and YAML give the same document."""
+    if isinstance(value, dict | list | tuple):
+        tidied = {}
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            try:
+                tidied[key] = _tidy(each)
+            except ValidationError as error:
+                raise ValidationError({key: error.messages}) from None
+        return tidied if isinstance(value, dict) else list(tidied.values())
+    if not isinstance(value, bool):
+        with suppress(TypeError, ValueError, OverflowError):
+            if isfinite(number := float(value)):
+                return number
+    if not isinstance(value, str) or "\0" in value:
+        raise ValidationError("Give a probability, like 0.25 or `25%`; not NaN or nothing.")
+    return value

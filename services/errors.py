@@ -1,13 +1,12 @@
 """Refusals. Each carries a message for the person who sent the input."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
-from services.messages import coded, message, say
+from weighbridge.messages import Sentence, coded, message, say
 
-Path = tuple[str | int, ...]
+FieldPath = tuple[str | int, ...]
 MOST_FAULTS = 100
 
 
@@ -17,7 +16,7 @@ class InputError(Exception):
     def __init__(self, message: str, *path: str | int) -> None:
         super().__init__(message)
         self.message = message
-        self.path: Path = path
+        self.path: FieldPath = path
         self.others: Sequence[InputError] = ()
 
     @property
@@ -25,6 +24,8 @@ class InputError(Exception):
         return [self, *self.others]
 
     def __str__(self) -> str:
+        if self.path[:1] == ("rows",):  # A message about a row of a file already says which.
+            return self.message
         where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.path)
         return f"{where.removeprefix('.')}: {self.message}" if where else self.message
 
@@ -73,8 +74,19 @@ class BusyError(Exception):
         self.seconds, self.status = seconds, status
 
 
-def preserve(error: InputError) -> dict[str, Any]:
-    """A refusal as JSON, to pass from a worker to the web process that answers."""
+class ServiceError(Exception):
+    """A running service could not be reached, or could not answer."""
+
+
+class Refusal(TypedDict):
+    faults: list[tuple[str, FieldPath]]
+    # An upload that 0.1.0 refused has none.
+    messages: NotRequired[list[list[Sentence]]]
+    clash: dict[str, Any] | None
+
+
+def preserve(error: InputError) -> Refusal:
+    """To pass from a worker to the web process that answers."""
     details = error.details if isinstance(error, ClashError) else None
     faults = error.faults[:MOST_FAULTS]
     return {
@@ -84,27 +96,30 @@ def preserve(error: InputError) -> dict[str, Any]:
     }
 
 
-def revive(preserved: Mapping[str, Any]) -> Exception:
-    if "failure" in preserved:
-        return RuntimeError(preserved["failure"])
-    faults = [InputError(text, *path) for text, path in preserved["faults"]]
-    # An upload that 0.1.0 refused has none.
-    for fault, sentences in zip(faults, preserved.get("messages", ()), strict=False):
+def revive(refusal: Refusal) -> InputError:
+    faults = [InputError(text, *path) for text, path in refusal["faults"]]
+    for fault, sentences in zip(faults, refusal.get("messages", ()), strict=False):
         fault.message = message(fault.message, sentences)
-    if preserved["clash"] is None:
+    if refusal["clash"] is None:
         return FaultsError(faults)
-    return ClashError(faults[0].message, *faults[0].path, **preserved["clash"])
+    return ClashError(faults[0].message, *faults[0].path, **refusal["clash"])
 
 
-@contextmanager
-def within(*path: str | int) -> Iterator[None]:
-    """Place any refusal raised inside under `path`."""
-    try:
-        yield
-    except InputError as error:
-        for fault in error.faults:
-            fault.path = path + fault.path
-        raise
+class within:  # noqa: N801
+    """Place any refusal raised inside under `path`. As a generator it would take 5x as long."""
+
+    __slots__ = ("_path",)
+
+    def __init__(self, *path: str | int) -> None:
+        self._path = path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, InputError):
+            for fault in error.faults:
+                fault.path = self._path + fault.path
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

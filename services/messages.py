@@ -6,8 +6,8 @@ from itertools import islice
 from string import Formatter
 from typing import Any, TypedDict
 
-from services.sentences import FOR_PEOPLE, FOR_PROGRAMS
-from services.wording import MOST_LISTED, amount, exact_percent, listed, percent, quoted
+from weighbridge.sentences import FOR_PEOPLE, FOR_PROGRAMS
+from weighbridge.wording import MOST_LISTED, amount, exact_percent, listed, percent, quoted
 
 LONGEST_ARGUMENT = 255
 # A `name` may be a node's, a source's or anything else's.

@@ -105,3 +105,10 @@ def times(log10_ratio: float, log10_edges: Sequence[float] = ()) -> str:
     if exponent < 6:
         return f"{mantissa * 10**exponent:,.13g}"
     return f"{mantissa:.13g} \u00d7 10^{exponent}"
+
+
+def gain_in_words(score: float | None) -> str:
+    """Near certainty every score is tiny, and six decimals would show them all as 0."""
+    if score is None:
+        return "none"
+    return f"{score:.3g}" if 0 < abs(score) < 1e-5 else f"{score:.6f}"

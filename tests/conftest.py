@@ -7,16 +7,21 @@ from ipaddress import ip_network
 import pytest
 from sqlalchemy import make_url
 
-from services.settings import Settings
-from services.storage.database import Database, database_url
-from services.storage.migrate import upgrade
+from tests import first_names
 from tests.service import Service
 from tests.stack.servers import postgres_server
+from weighbridge.configuration import Configuration
+from weighbridge.storage.backup import upgrade
+from weighbridge.storage.database import Database, database_url
 
 SLOWEST = (
     *("browser", "test_serve.py", "test_short_drill.py", "test_openapi.py", "test_processes.py"),
     *("test_case_system.py", "test_end_to_end.py", "test_on_postgresql.py", "test_backup.py"),
 )
+
+
+def pytest_configure():
+    first_names.provide()
 
 
 def _group_of(item):
@@ -60,7 +65,7 @@ def postgres_url(postgres):
 @pytest.fixture(scope="session")
 def _empty_sqlite(tmp_path_factory):
     directory = tmp_path_factory.mktemp("empty")
-    with closing(Database(database_url(Settings(directory)))) as database:
+    with closing(Database(database_url(Configuration(directory)))) as database:
         upgrade(database)
     return directory / "weighbridge.db"
 
@@ -79,7 +84,7 @@ def each_store(request):
 @pytest.fixture(scope="session")
 def _empty_postgres(postgres, tmp_path_factory):
     with postgres.new_database() as url:
-        settings = Settings(tmp_path_factory.getbasetemp(), url)
+        settings = Configuration(tmp_path_factory.getbasetemp(), url)
         with closing(Database(database_url(settings))) as database:
             upgrade(database)
         yield make_url(url).database
@@ -99,20 +104,20 @@ def database_address(store, request):
 @pytest.fixture
 def database(database_address, tmp_path, _empty_sqlite):
     shutil.copy(_empty_sqlite, tmp_path)
-    with closing(Database(database_url(Settings(tmp_path, database_address)))) as database:
+    with closing(Database(database_url(Configuration(tmp_path, database_address)))) as database:
         yield database
 
 
 @pytest.fixture
 def settings(tmp_path):
-    return Settings(tmp_path, webhook_allow=[ip_network("127.0.0.1/32")])
+    return Configuration(tmp_path, webhook_allow=[ip_network("127.0.0.1/32")])
 
 
 @pytest.fixture
 def service(database, settings):
     service = Service(database, settings)
     yield service
-    service.app.extensions["news"].close()
+    service.app.extensions["runtime"].announcements.close()
 
 
 @pytest.fixture

@@ -5,22 +5,21 @@ import html
 import json
 import secrets
 import time
-from base64 import b64encode, urlsafe_b64encode
+from base64 import b64decode, urlsafe_b64encode
 from dataclasses import replace
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, unquote_plus, urlencode, urlsplit
 
 import jwt
 import pytest
 import trustme
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from services.settings import Oidc
 from tests.receivers import Receiver
+from weighbridge.configuration import Oidc
 
 KEY = ec.generate_private_key(ec.SECP256R1())
 ROLES = {"Detectives": "analyst", "Staff": "viewer", "Lab": "reporter"}
 CLIENT_ID, CLIENT_SECRET = "console", "s3: cr+t"
-_CREDENTIALS = "Basic " + b64encode(b"console:s3%3A+cr%2Bt").decode()
 
 
 class Provider(Receiver):
@@ -77,8 +76,14 @@ class Provider(Receiver):
         form = dict(parse_qsl(body.decode()))
         asked = self._codes.pop(form["code"], {})
         challenge = urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest())
-        given = (challenge.decode().rstrip("="), form["redirect_uri"], headers["Authorization"])
-        if given != (asked.get("code_challenge"), asked.get("redirect_uri"), _CREDENTIALS):
+        basic = b64decode(headers["Authorization"].removeprefix("Basic ")).decode()
+        client = [*map(unquote_plus, basic.split(":"))]  # As RFC 6749, section 2.3.1, has it.
+        given = (challenge.decode().rstrip("="), form["redirect_uri"], client)
+        if given != (
+            asked.get("code_challenge"),
+            asked.get("redirect_uri"),
+            [CLIENT_ID, CLIENT_SECRET],
+        ):
             return None
         claims = {"aud": CLIENT_ID, "nonce": asked["nonce"], **self.next_claims}
         return {"id_token": self.token(**claims), "token_type": "Bearer", "access_token": "unused"}

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from aiohttp.abc import AbstractResolver
 
-from services.notifications.courier import Courier
+from weighbridge.workers.courier import Courier
 
 
 class Receiver(ThreadingHTTPServer):

@@ -6,13 +6,12 @@ from itertools import count
 import fakeredis
 from sqlalchemy import func, select, update
 
-from services.access import keys
-from services.console.app import create_app
-from services.runtime import Runtime
-from services.storage import tables
-from services.storage.cache import Cache
 from tests.support import example
-from workers.tasks import TASKS, sweep
+from weighbridge.console.app import create_app
+from weighbridge.service.runtime import Runtime
+from weighbridge.storage import keys, tables
+from weighbridge.storage.cache import Cache
+from weighbridge.workers.tasks import TASKS, sweep
 
 
 class Service:
@@ -22,6 +21,7 @@ class Service:
         cache = Cache(fakeredis.FakeRedis(server=self.redis))
         self.runtime = Runtime(database, cache, self._wake, settings)
         self.app = create_app(self.runtime)
+        self.app.extensions["news"] = self.runtime.announcements  # `tests/stored` closes this.
 
     def _wake(self, *message):
         self.queue.append(message)
@@ -36,21 +36,21 @@ class Service:
     def sweep_later(self):
         """Sweep as if every grace period and lease had run out."""
         with self.database.write() as connection:
-            for table in (tables.cases, tables.uploads, tables.tombstones):
+            for table in (tables.cases, tables.uploads, tables.jobs, tables.tombstones):
                 connection.execute(update(table).where(table.c.due_at > 0).values(due_at=0))
         sweep(self.runtime)
         self.work()
 
     def client(self, role="admin", agency="north", principal=None):
-        return Client(self.app, keys.create(self.database, agency, role, principal))
+        return Client(self.app, keys.create(self.database, agency, role, principal).to_dict())
 
     def rows(self):
-        """How many rows each table has, but for the read log, which any read adds to."""
+        """How many rows each table has, but for the read log and jobs, which questions add to."""
         with self.database.read() as connection:
             return {
                 name: connection.scalar(select(func.count()).select_from(table))
                 for name, table in tables.metadata.tables.items()
-                if table is not tables.reads
+                if table not in (tables.reads, tables.jobs)
             }
 
 

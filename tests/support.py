@@ -9,15 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from services.formats.model_files import read_document
-from services.reasoning.assessment import Assessor
-from services.reasoning.building import build_model
-from services.reasoning.findings import read_finding
-from services.reasoning.question import pose
+from tests.answers import pose
+from weighbridge.analysis.assessor import Assessor
+from weighbridge.authoring.compiler import build_model
+from weighbridge.domain.findings import read_finding
+from weighbridge.formats.model_files import read_document
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
-EXAMPLES = Path(str(files("services") / "examples"))
+EXAMPLES = Path(str(files("weighbridge") / "examples"))
 
 
 def require(found, what):
@@ -73,7 +73,7 @@ def model_from(source, file_format="json"):
 def assess(source, findings=None, **settings):
     model = model_from(source) if isinstance(source, dict) else source
     read = [read_finding(model.outline, *each, keep_open=True) for each in (findings or {}).items()]
-    return Assessor(model, pose(model.outline, settings)).assess(read)
+    return Assessor(model, pose(model.outline, settings)).assess(read).to_dict()
 
 
 def scores(assessment):

@@ -4,13 +4,13 @@ from typing import Any
 
 from celery.signals import setup_logging
 
-from services import logs
-from services.settings import Settings
-from services.storage.queue import create_celery
+from weighbridge.configuration import Configuration
+from weighbridge.service import logs
+from weighbridge.workers.broker import create_celery
 
-settings = Settings.from_environment()
-logs.configure(settings.log_level)
-app = create_celery(settings.redis_url)
+configuration = Configuration.from_environment()
+logs.configure(configuration.log_level)
+app = create_celery(configuration.redis_url)
 
 
 @setup_logging.connect

@@ -2,41 +2,44 @@
 
 from collections.abc import Callable
 
-from services.cases import assessing, backlog
-from services.intake import reading, uploads
-from services.jobs.running import run_job
-from services.retention import policies, purging
-from services.runtime import Runtime
-from services.storage import queue
+from weighbridge.service import erasure, publication
+from weighbridge.service.answers import run_job
+from weighbridge.service.jobs import sweep_jobs
+from weighbridge.service.runtime import Runtime, Task
+from weighbridge.service.uploads import read_upload
+from weighbridge.storage import tombstones, uploads
+from weighbridge.storage.jobs import forget_old_jobs
 
 
 def sweep(runtime: Runtime) -> None:
     """Wake whatever is overdue."""
     database = runtime.database
-    backlog.sweep(runtime)
-    for agency in uploads.CHORES.agencies_overdue(database):
-        for upload_id, attempts in uploads.CHORES.overdue(database, agency):
-            runtime.wake(queue.READ_UPLOAD, upload_id, attempts)
-    for agency in purging.CHORES.agencies_overdue(database):
-        if purging.CHORES.overdue(database, agency):
-            runtime.wake(queue.PURGE, agency)
+    publication.sweep_cases(runtime)
+    sweep_jobs(runtime)
+    for agency in uploads.BACKLOG.agencies_overdue(database):
+        for upload in uploads.BACKLOG.overdue(database, agency):
+            runtime.wake(Task.READ_UPLOAD, upload.id, upload.attempts)
+    for agency in tombstones.BACKLOG.agencies_overdue(database):
+        if tombstones.BACKLOG.overdue(database, agency):
+            runtime.wake(Task.PURGE, agency)
 
 
 def tidy(runtime: Runtime) -> None:
     """Remove what has been kept for long enough."""
     uploads.forget_old(runtime.database)
-    policies.enforce(runtime)
+    forget_old_jobs(runtime.database)
+    erasure.enforce_retention(runtime)
 
 
 TASKS: dict[str, Callable[..., None]] = {
-    queue.ASSESS: assessing.assess,
-    queue.ASSESS_LAST: assessing.assess,
-    queue.RETRY: assessing.assess_again,
-    queue.RETRY_LAST: assessing.assess_again,
-    queue.READ_UPLOAD: reading.read_upload,
-    queue.RUN_JOB: run_job,
-    queue.RUN_LONG_JOB: run_job,
-    queue.PURGE: purging.purge,
-    queue.SWEEP: sweep,
-    queue.TIDY: tidy,
+    Task.ASSESS: publication.assess,
+    Task.ASSESS_LAST: publication.assess,
+    Task.RETRY: publication.assess_again,
+    Task.RETRY_LAST: publication.assess_again,
+    Task.READ_UPLOAD: read_upload,
+    Task.RUN_JOB: run_job,
+    Task.RUN_LONG_JOB: run_job,
+    Task.PURGE: erasure.purge,
+    Task.SWEEP: sweep,
+    Task.TIDY: tidy,
 }

@@ -8,12 +8,13 @@ from typing import Any
 
 from celery.signals import worker_init
 
-from services.logs import request_id
-from services.reasoning.engine.propagator import compile_loops
-from services.runtime import Runtime
-from services.storage.database import OUTAGES, cause_of
-from workers.application import app, settings
-from workers.tasks import TASKS
+from weighbridge.engine.propagator import compile_loops
+from weighbridge.service.logs import request_id
+from weighbridge.service.runtime import Runtime
+from weighbridge.storage.database import OUTAGES, cause_of
+from weighbridge.workers.application import app, configuration
+from weighbridge.workers.broker import runtime_for
+from weighbridge.workers.tasks import TASKS
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ logger = logging.getLogger(__name__)
 @cache
 def _runtime() -> Runtime:
     """Made at a pool child's first task, so that no connection crosses a fork."""
-    return Runtime.from_settings(settings)
+    return runtime_for(configuration)
 
 
 def _register(name: str, work: Callable[..., None]) -> None:
@@ -38,7 +39,7 @@ def _register(name: str, work: Callable[..., None]) -> None:
 
 
 for _name, _work in TASKS.items():
-    _register(_name, _work)
+    _register(str(_name), _work)
 
 
 @worker_init.connect

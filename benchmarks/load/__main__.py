@@ -15,11 +15,10 @@ from tabulate import tabulate
 from benchmarks.load.clients import Case, connected
 from benchmarks.load.contenders import CASES, Contender, open_case, running, set_up, stock
 from benchmarks.subjects import SHARED, Subject, load
-from services.access import keys
-from services.cases import published
-from services.cli.processes import allow_many_sockets
 from tests.stack.servers import Postgres, postgres_server
 from tests.support import EXAMPLES
+from weighbridge.cli.processes import allow_many_sockets
+from weighbridge.storage import assessments, keys
 
 CLIENTS, BURST, ROUNDS = 64, 10, 3
 HEADINGS = (
@@ -74,7 +73,7 @@ class Contest:
                 work = partial(clients.result_of, only if clients is ours else None)
                 alone[at] += await clients.in_turn(work, 100)
                 waits[at] += await clients.latencies(work, peak / 2, seconds)
-        await asyncio.sleep(published.CACHED_AFTER)
+        await asyncio.sleep(assessments.CACHED_AFTER)
         for _ in range(ROUNDS):
             for at, clients in enumerate((ours, self.floor.clients)):
                 case = polled if clients is ours else clients.cases[0]

@@ -13,15 +13,16 @@ from sqlalchemy import func, insert, literal, select
 from benchmarks.load import rivals
 from benchmarks.load.clients import Case, Clients, connected
 from benchmarks.subjects import Subject
-from services.cli import processes
-from services.cli.serve import listen
-from services.runtime import Runtime
-from services.settings import Settings
-from services.storage import tables
-from services.storage.database import Database
 from tests.stack.running import serving
 from tests.stack.servers import Postgres, family_of, kill_family, redis_server
 from tests.support import ROOT
+from weighbridge.cli import processes
+from weighbridge.cli.serve import listen
+from weighbridge.configuration import Configuration
+from weighbridge.service.runtime import Runtime
+from weighbridge.storage import tables
+from weighbridge.storage.database import Database
+from weighbridge.workers.broker import runtime_for
 
 CASES = 1_000
 
@@ -55,8 +56,8 @@ async def running(
         database = f"sqlite:///{directory}/weighbridge.db"
         if postgres:
             database = stack.enter_context(postgres.new_database())
-        settings = Settings(directory, database, stack.enter_context(redis_server()).url)
-        runtime = Runtime.from_settings(settings)
+        settings = Configuration(directory, database, stack.enter_context(redis_server()).url)
+        runtime = runtime_for(settings)
         stack.enter_context(closing(runtime.database))
         environment = {
             "WEIGHBRIDGE_DATABASE_URL": database,
@@ -79,8 +80,8 @@ async def running(
         listener = stack.enter_context(listen("127.0.0.1", 0))
         environment |= {"DESIGN": design, "MODEL": str(subject.path), "PYTHONPATH": str(ROOT)}
         swaps = {
-            "services.console.app:create_app()": "benchmarks.load.rivals:create_app()",
-            "workers.worker": "benchmarks.load.rivals:celery",
+            "weighbridge.console.app:create_app()": "benchmarks.load.rivals:create_app()",
+            "weighbridge.workers.worker": "benchmarks.load.rivals:celery",
         }
         api = processes.api(f"fd://{listener.fileno()}", grace=1)
         for command in (api, processes.worker(settings, "assessments")):

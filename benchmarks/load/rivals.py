@@ -25,10 +25,9 @@ from sqlalchemy import (
     update,
 )
 
-from services.runtime import Runtime
-from services.settings import Settings
-from services.storage.news import News
-from services.storage.queue import create_celery
+from weighbridge.configuration import Configuration
+from weighbridge.service.runtime import Runtime
+from weighbridge.workers.broker import create_celery, runtime_for
 
 metadata = MetaData()
 cases = Table(
@@ -58,12 +57,12 @@ _EVENTS = select(events.c.event).where(
     events.c.case_id == bindparam("case"), events.c.version <= bindparam("version")
 )
 
-celery = create_celery(Settings.from_environment().redis_url)
+celery = create_celery(Configuration.from_environment().redis_url)
 
 
 @cache
 def _runtime() -> Runtime:
-    return Runtime.from_settings(Settings.from_environment())
+    return runtime_for(Configuration.from_environment())
 
 
 @cache
@@ -90,12 +89,12 @@ def assess(case: str, version: int) -> None:
 @celery.task(name="floor")
 def finish(case: str, version: int, body: bytes = b"{}") -> None:
     _runtime().cache.set(f"{case}:{version}", body, 600)
-    _runtime().cache.announce(case)
+    _runtime().announcements.announce(case)
 
 
 def create_app() -> Flask:
     app, runtime = Flask(__name__), _runtime()
-    news, task = News(runtime.cache.redis), os.environ["DESIGN"]
+    news, task = runtime.announcements, os.environ["DESIGN"]
 
     def result(case: str, version: object) -> Any:
         return news.wait_for([case], lambda: runtime.cache.get(f"{case}:{version}"), 60)
@@ -122,5 +121,5 @@ def create_app() -> Flask:
             body = runtime.cache.get("polled")
         return Response(body, 200 if body else 202, content_type="application/json")
 
-    app.extensions["news"] = news
+    app.extensions["runtime"] = runtime
     return app

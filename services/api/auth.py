@@ -1,32 +1,80 @@
-"""Every `/v1` call needs a key, a token or a sign-in, and every route must name its right."""
+"""Who is calling. Every `/v1` call needs a key, a token or a console's sign-in cookie."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+import hmac
+from typing import Literal, NamedTuple
 
-from flask import current_app, g, request
+from flask import Response, current_app, g, request
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
-from services.access import keys, sign_ins
-from services.access.roles import Caller, Right
-from services.access.tokens import Tokens
-from services.api import cookies
-from services.api.context import runtime
+from weighbridge.domain.roles import Caller
+from weighbridge.errors import ForbiddenError
+from weighbridge.messages import say
+from weighbridge.service.runtime import Runtime
+from weighbridge.service.tokens import Tokens
+from weighbridge.storage import keys, people
+from weighbridge.storage.people import derive
 
-View = TypeVar("View", bound=Callable[..., Any])
-
-
-def needs(right: Right) -> Callable[[View], View]:
-    def mark(view: View) -> View:
-        view.__dict__["right"] = right
-        return view
-
-    return mark
+CSRF_HEADER = "X-CSRF-Token"
 
 
-def for_every_role(view: View) -> View:
-    view.__dict__["right"] = None
-    return view
+def runtime() -> Runtime:
+    found: Runtime = current_app.extensions["runtime"]
+    return found
+
+
+def origin() -> str:
+    """Where browsers reach the service. Behind a proxy, only the setting can say."""
+    return runtime().configuration.public_url or request.host_url.rstrip("/")
+
+
+def _is_secure() -> bool:
+    return origin().startswith("https://")
+
+
+class Cookie(NamedTuple):
+    stem: str
+    same_site: Literal["Strict", "Lax"]
+    seconds: int | None = None
+
+    @property
+    def name(self) -> str:
+        """Browsers let no other host set a cookie with this prefix, which needs HTTPS."""
+        return "__Host-" * _is_secure() + self.stem
+
+    def get(self) -> str | None:
+        return request.cookies.get(self.name) or None
+
+    def set(self, response: Response, value: str) -> None:
+        self._send(response, value, self.seconds)
+
+    def clear(self, response: Response) -> None:
+        self._send(response, "", 0)
+
+    def _send(self, response: Response, value: str, seconds: int | None) -> None:
+        response.set_cookie(
+            self.name, value, seconds, secure=_is_secure(), httponly=True, samesite=self.same_site
+        )
+
+
+SIGN_IN = Cookie("weighbridge", "Strict")
+
+
+def csrf_token(secret: str) -> str:
+    return derive(secret, "csrf")
+
+
+def is_same(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(), expected.encode())
+
+
+def refuse_forgery(secret: str) -> None:
+    # SameSite lets in other ports and sibling hosts, and even a read can start a job.
+    if request.headers.get("Sec-Fetch-Site") in ("same-site", "cross-site"):
+        raise ForbiddenError("A sign-in works only from the console's own pages.")
+    is_read = request.method in ("GET", "HEAD")
+    if not is_read and not is_same(request.headers.get(CSRF_HEADER, ""), csrf_token(secret)):
+        raise ForbiddenError(say("wrong-csrf-token", header=CSRF_HEADER))
 
 
 def _authenticate(credential: str) -> Caller | None:
@@ -43,7 +91,7 @@ def bearer_credential() -> str:
 
 def sign_in_secret() -> str | None:
     """The console's cookie. It counts only in a call that has no credential of its own."""
-    return None if "Authorization" in request.headers else cookies.SIGN_IN.get()
+    return None if "Authorization" in request.headers else SIGN_IN.get()
 
 
 def unauthorized(message: str) -> Unauthorized:
@@ -54,8 +102,8 @@ def _identify() -> Caller | None:
     if credential := bearer_credential():
         return _authenticate(credential)
     secret = sign_in_secret()
-    if secret and (found := sign_ins.authenticate(runtime().database, secret)):
-        cookies.refuse_forgery(secret)
+    if secret and (found := people.signed_in(runtime().database, secret)):
+        refuse_forgery(secret)
         return found
     return None
 
@@ -67,7 +115,7 @@ def authorise() -> None:
     if found is None:
         raise unauthorized("Send a valid key or token, as `Authorization: Bearer KEY`.")
     g.caller = found
-    # A route that says nothing of rights fails here for everyone.
+    # A route that was not added with its right fails here for everyone.
     if request.endpoint and (
         right := current_app.view_functions[request.endpoint].__dict__["right"]
     ):

@@ -1,148 +1,118 @@
 """Cases and their ledgers."""
 
-from functools import partial
-from typing import Any
+from typing import Annotated
 
-from flask import Response, url_for
+from flask import url_for
 
-from schemas.cases import (
-    CaseSchema,
-    EventSchema,
-    ListedCaseSchema,
-    OpeningSchema,
-    SourceReportsSchema,
-    TrailEntrySchema,
-    VersionSchema,
-    WorksheetSchema,
+from weighbridge.api.auth import runtime
+from weighbridge.api.context import caller, callers_case, ledger_of, note_read
+from weighbridge.api.responses import Reply, paged
+from weighbridge.api.routes import JSON, Routes, json_body
+from weighbridge.domain.events import StoredEvent
+from weighbridge.domain.roles import Right
+from weighbridge.domain.shapes import Items, Page, Record, about
+from weighbridge.domain.trail import Trail, TrailEntry, principals_in
+from weighbridge.domain.views import (
+    CaseDetails,
+    ListedCase,
+    SourceReport,
+    Standing,
+    Worksheet,
+    source_reports,
 )
-from schemas.events import NewCaseSchema
-from schemas.listings import CaseFilterSchema, EventFilterSchema, PagingSchema, page_of
-from services.access import people
-from services.access.roles import Right
-from services.api import answers
-from services.api.auth import needs
-from services.api.context import caller, note_read, runtime
-from services.api.parsing import Blueprint
-from services.cases import ledger, listing, records
-from services.cases.event import Event
-from services.cases.folding import state_at
-from services.cases.reports import describe_reports
-from services.cases.standing import describe_standing
-from services.cases.trail import Trail, principals_in
-from services.cases.worksheet import describe_worksheet
-from services.models.library import outline_of
-from services.storage.database import Row
+from weighbridge.schemas.checks import NEW_CASE
+from weighbridge.schemas.loader import checked
+from weighbridge.schemas.requests import CaseFilter, EventFilter, Paging
+from weighbridge.service import ledger
+from weighbridge.service.ledger import Ledger, OpenedCase
+from weighbridge.storage import models, people
+from weighbridge.storage.cases import AssessedCase, CaseRecord, case_listing
+from weighbridge.storage.database import Slice
+from weighbridge.storage.events import event_listing
 
-blueprint = Blueprint("cases", __name__, url_prefix="/v1/cases", description=__doc__)
-_VERSION_FIELDS = tuple(VersionSchema().fields)
+routes = Routes("cases", __doc__, "/v1/cases")
 
 
-def callers_case(case: str) -> Row:
-    with runtime().database.read() as connection:
-        return records.find_case(connection, caller(), case)
+class CaseVersion(Record):
+    version: int
+    assessed_version: Annotated[int, about("0 until the first.")]
+    failed_version: Annotated[int, about("0 if none failed.")]
 
 
-def _case_to_show(case: str, what: str) -> Row:
-    row = callers_case(case)
-    note_read(what, (case, row.version))
-    return row
+@routes.call("POST ", Right.MANAGE_CASES, status=201, bodies={JSON: NEW_CASE})
+def open_case() -> Reply[OpenedCase]:
+    """Open a case, pinned to the model's current revision. The same request again is safe."""
+    data = checked(NEW_CASE, json_body())
+    opened = ledger.open_case(runtime(), caller(), data.pop("id"), data)
+    return Reply(opened, url_for(".get_case", case=opened.id))
 
 
-@blueprint.route("", methods=["POST"])
-@needs(Right.MANAGE_CASES)
-@blueprint.arguments(NewCaseSchema)
-@blueprint.response(201, OpeningSchema, description="Opened, now or by the same request before.")
-def open_case(data: dict[str, Any]) -> Response:
-    """Open a case, pinned to the model's current revision."""
-    case = data.pop("id")
-    receipt = ledger.open_case(runtime(), caller(), case, data)
-    return answers.json(
-        {"id": case, **receipt.describe()}, 201, Location=url_for(".get_case", case=case)
-    )
-
-
-@blueprint.route("")
-@needs(Right.READ)
-@blueprint.arguments(CaseFilterSchema, location="query")
-@blueprint.response(200, page_of(ListedCaseSchema))
-def list_cases(query: dict[str, Any]) -> Response:
+@routes.call("GET ", Right.READ)
+def list_cases(query: CaseFilter) -> Page[ListedCase]:
     """List cases, newest first, each with where it stands."""
-    page = listing.case_listing(runtime().database, caller(), with_summary=True, **query)
-    note_read("listing", *((row.name, row.version) for row in page.rows))
+    cases, cursor = case_listing(runtime().database, caller(), query)
+    note_read("listing", *((case.name, case.version) for case in cases))
     with runtime().database.read() as connection:
-        return answers.listing(
-            page,
-            lambda row: {
-                **records.describe_case(row),
-                "standing": describe_standing(connection, row),
-            },
+
+        def standing(case: AssessedCase) -> Standing:
+            if case.summary is None:
+                return Standing("failed" if case.failed_version == case.version else "pending")
+            return Standing.of(models.outline_of(connection, case.agency, case.pin), case.summary)
+
+        return paged(
+            (ListedCase(**vars(c.described()), standing=standing(c)) for c in cases), cursor
         )
 
 
-@blueprint.route("/<slug:case>")
-@needs(Right.READ)
-@blueprint.response(200, CaseSchema)
-def get_case(case: str) -> Response:
+@routes.call("GET /<slug:case>", Right.READ)
+def get_case(case: str) -> CaseDetails:
     """Get a case's settings, its tests and the findings in force."""
-    row = _case_to_show(case, "case")
-    with runtime().database.read() as connection:
-        return answers.json(records.describe_case_in_full(connection, row))
+    with ledger_of(callers_case(case, shown_as="case")) as own:
+        return CaseDetails.of(own.case.described(), own.outline(own.pin), own.state())
 
 
-@blueprint.route("/<slug:case>/version")
-@needs(Right.READ)
-@blueprint.response(200, VersionSchema)
-def get_version(case: str) -> Response:
+@routes.call("GET /<slug:case>/version", Right.READ)
+def get_version(case: str) -> CaseVersion:
     """Get how far a case and its assessments have come, and nothing of what they say."""
-    row = callers_case(case)
-    return answers.json({field: getattr(row, field) for field in _VERSION_FIELDS})
+    found = callers_case(case)
+    return CaseVersion(found.version, found.assessed_version, found.failed_version)
 
 
-@blueprint.route("/<slug:case>/sources")
-@needs(Right.READ)
-@blueprint.response(200, SourceReportsSchema)
-def list_source_reports(case: str) -> Response:
+@routes.call("GET /<slug:case>/sources", Right.READ)
+def list_source_reports(case: str) -> Items[SourceReport]:
     """List the sources' reports in force, each with the weight that it now has."""
-    row = _case_to_show(case, "sources")
-    with runtime().database.read() as connection:
-        return answers.json({"items": describe_reports(connection, row)})
+    with ledger_of(callers_case(case, shown_as="sources")) as own:
+        return Items(source_reports(own.outline(own.pin), own.state()))
 
 
-@blueprint.route("/<slug:case>/events")
-@needs(Right.READ)
-@blueprint.arguments(EventFilterSchema, location="query")
-@blueprint.response(200, page_of(EventSchema))
-def list_events(query: dict[str, Any], case: str) -> Response:
+def _events(case: CaseRecord, wanted: EventFilter) -> Slice[StoredEvent]:
+    found = event_listing(runtime().database, case, wanted)
+    note_read("events", *((case.name, event.version) for event in found.items[-1:]))
+    return found
+
+
+@routes.call("GET /<slug:case>/events", Right.READ)
+def list_events(case: str, query: EventFilter) -> Page[StoredEvent]:
     """List a case's events, oldest first, with all that is needed to check the chain."""
-    page = records.event_listing(runtime().database, callers_case(case), **query)
-    note_read("events", *((case, row.version) for row in page.rows[-1:]))
-    return answers.listing(page, records.describe_event)
+    return paged(*_events(callers_case(case), query))
 
 
-@blueprint.route("/<slug:case>/trail")
-@needs(Right.READ)
-@blueprint.arguments(PagingSchema, location="query")
-@blueprint.response(200, page_of(TrailEntrySchema))
-def list_trail(query: dict[str, Any], case: str) -> Response:
+@routes.call("GET /<slug:case>/trail", Right.READ)
+def list_trail(case: str, query: Paging) -> Page[TrailEntry]:
     """List a case's events in words, oldest first, with labels and people's names."""
-    row = callers_case(case)
-    page = records.event_listing(runtime().database, row, **query)
-    events = {each.version: Event.of(records.describe_event(each)) for each in page.rows}
-    note_read("events", *((case, each.version) for each in page.rows[-1:]))
+    found = callers_case(case)
+    events, cursor = _events(found, EventFilter(query.limit, query.after))
     with runtime().database.read() as connection:
-        state = state_at(connection, row, max([row.version, *events]))
-        names = people.names(connection, row.agency, principals_in([*events.values()]))
-        trail = Trail(state, partial(outline_of, connection, row.agency), names)
-        return answers.listing(
-            page, lambda each: {**trail.entry(events[each.version])._asdict(), "hash": each.hash}
-        )
+        own = Ledger(connection, found)
+        state = own.state(max([found.version, *(event.version for event in events)]))
+        names = people.names(connection, found.agency, principals_in(events))
+        return paged(map(Trail(state, own.outline, names).entry, events), cursor)
 
 
-@blueprint.route("/<slug:case>/worksheet")
-@needs(Right.REPORT)
-@blueprint.response(200, WorksheetSchema)
-def get_worksheet(case: str) -> Response:
+@routes.call("GET /<slug:case>/worksheet", Right.REPORT)
+def get_worksheet(case: str) -> Worksheet:
     """Get the case's tests and the findings that you sent, and nothing of where it stands."""
-    row = _case_to_show(case, "worksheet")
-    with runtime().database.read() as connection:
-        return answers.json(describe_worksheet(connection, row, caller().principal))
+    with ledger_of(callers_case(case, shown_as="worksheet")) as own:
+        return Worksheet.of(
+            own.case.described(), own.outline(own.pin), own.state(), caller().principal
+        )

@@ -2,37 +2,35 @@
 
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import unquote
 
-import orjson
 from flask import Response, request, url_for
+from msgspec import Raw
 from werkzeug.exceptions import Unauthorized
 
-from schemas.assessments import EventReceiptSchema
-from schemas.cases import BatchReceiptSchema
-from schemas.events import CloudEventSchema, NewEventSchema
-from schemas.fields import Slug, load
-from services.access.roles import Right
-from services.api import answers, problems
-from services.api.assessments import wait_for_assessment
-from services.api.auth import View, needs
-from services.api.cases import callers_case
-from services.api.context import caller, runtime, shares
-from services.api.parsing import Blueprint, json_body
-from services.api.waiting import preferences
-from services.cases import ledger, published
-from services.errors import BusyError, InputError, TooLargeError, UnavailableError, within
-from services.storage.database import OUTAGES
-from services.wording import quoted
+from weighbridge.api.assessments import published_content, wait_for_assessment
+from weighbridge.api.auth import runtime
+from weighbridge.api.context import caller, callers_case, preferences, quotas
+from weighbridge.api.responses import Reply, as_response
+from weighbridge.api.routes import JSON, Routes, json_body
+from weighbridge.domain.events import CloudEvent, NewEvent, NoEffect, Receipt
+from weighbridge.domain.problems import Problem
+from weighbridge.domain.roles import Right
+from weighbridge.domain.shapes import Items, Record, Slug, about, fields_of
+from weighbridge.errors import BusyError, InputError, TooLargeError, UnavailableError, within
+from weighbridge.schemas.loader import checked, load
+from weighbridge.schemas.requests import Poll
+from weighbridge.service import ledger
+from weighbridge.storage.database import OUTAGES
+from weighbridge.wording import quoted
 
-blueprint = Blueprint("events", __name__, url_prefix="/v1", description=__doc__)
+routes = Routes("events", __doc__)
 STRUCTURED, BATCH = "application/cloudevents+json", "application/cloudevents-batch+json"
 MOST_IN_A_BATCH = 1_000
 # More would keep other writers waiting.
 _IN_ONE_COMMIT = 25
 _DEFAULT_WAIT = 10
-_PLAIN, _CLOUD = NewEventSchema(), CloudEventSchema()
 _ITEM = {
     "anyOf": [
         {"$ref": "#/components/schemas/CloudEvent"},
@@ -40,41 +38,51 @@ _ITEM = {
     ]
 }
 _CLOUD_BODIES = {
-    STRUCTURED: {"schema": CloudEventSchema},
-    BATCH: {"schema": {"type": "array", "items": _ITEM, "maxItems": MOST_IN_A_BATCH}},
+    STRUCTURED: CloudEvent,
+    BATCH: {"type": "array", "items": _ITEM, "maxItems": MOST_IN_A_BATCH},
 }
 
 
-def _takes_events(view: View) -> View:
-    receipts = {"anyOf": [EventReceiptSchema, BatchReceiptSchema]}
-    stored = "Stored; for a batch, all of it. One event's `Location` has its assessment."
-    view = blueprint.response(202, receipts, description=stored)(view)
-    some = "Some events of the batch were refused. The rest are stored."
-    return needs(Right.REPORT)(
-        blueprint.alt_response(207, schema=BatchReceiptSchema, description=some)(view)
+class EventReceipt(Receipt):
+    assessment: Annotated[Any, about("With `Prefer: return=representation`: the `Assessment`.")] = (
+        None
     )
 
 
-@blueprint.route("/cases/<slug:case>/events", methods=["POST"])
-@blueprint.doc(
-    requestBody={
-        "required": True,
-        "content": {"application/json": {"schema": NewEventSchema}, **_CLOUD_BODIES},
-    }
+class BatchItem(Record):
+    id: str | None
+    source: str | None
+    case: str | None
+    status: Annotated[int, about("202 if it is stored.")]
+    version: int | None = None
+    head: str | None = None
+    no_effect: list[NoEffect] = []
+    problem: Problem | None = None
+
+
+_RECEIPTS = {202: (EventReceipt, Items[BatchItem]), 207: Items[BatchItem]}
+
+
+@routes.call(
+    "POST /cases/<slug:case>/events",
+    Right.REPORT,
+    answers=_RECEIPTS,
+    bodies={JSON: NewEvent, **_CLOUD_BODIES},
+    headers=["Prefer"],
 )
-@_takes_events
 def post_event(case: str) -> Response:
     """Add an event. Sending the same one again is safe, and gives the first answer.
 
-    With `Prefer: return=representation`, the answer waits for the `assessment`, and holds it.
-    In CloudEvents' binary mode, the attributes are `ce-` headers and the body is the data.
+    Its `Location` has its assessment. With `Prefer: return=representation`, the answer waits for
+    the `assessment`, and holds it. In CloudEvents' binary mode, the attributes are `ce-` headers
+    and the body is the data. A batch gets 207 if some events were refused; the rest are stored.
     """
     return _receive(case)
 
 
-@blueprint.route("/events", methods=["POST"])
-@blueprint.doc(requestBody={"required": True, "content": _CLOUD_BODIES})
-@_takes_events
+@routes.call(
+    "POST /events", Right.REPORT, answers=_RECEIPTS, bodies=_CLOUD_BODIES, headers=["Prefer"]
+)
 def post_cloud_events() -> Response:
     """Add CloudEvents to the cases that their `subject` names."""
     return _receive(None)
@@ -91,19 +99,19 @@ def _receive(case: str | None) -> Response:
         or request.mimetype == STRUCTURED
         or (isinstance(body, dict) and "specversion" in body)
     )
-    event = load(_CLOUD if is_cloud_event else _PLAIN, body)
+    event = load(CloudEvent if is_cloud_event else NewEvent, body)
     case = _case_of(event, case)
     [receipt] = _store(case, [event])
     if isinstance(receipt, InputError):
         raise receipt
     location = url_for("assessments.get_assessment", case=case, min_version=receipt.version)
-    answer = receipt.describe()
+    answer = EventReceipt(**fields_of(receipt))
     if preferences().get("return") == "representation" and caller().may(Right.READ):
         # The event is stored, so whatever goes wrong now, the answer is its receipt.
         with suppress(InputError, BusyError, UnavailableError, Unauthorized, *OUTAGES):
-            if found := wait_for_assessment(case, {"min_version": receipt.version}, _DEFAULT_WAIT):
-                answer["assessment"] = orjson.Fragment(published.document(runtime(), *found))
-    return answers.json(answer, 202, Location=location)
+            if found := wait_for_assessment(case, Poll(receipt.version), _DEFAULT_WAIT):
+                answer.assessment = Raw(published_content(*found))
+    return as_response(Reply(answer, location), 202)
 
 
 def _binary_attributes() -> dict[str, str]:
@@ -117,18 +125,18 @@ def _binary_attributes() -> dict[str, str]:
     return attributes
 
 
-def _case_of(event: dict[str, Any], case: str | None) -> str:
-    subject = event.get("subject", case)
+def _case_of(event: NewEvent, case: str | None) -> str:
+    subject = event.subject if isinstance(event, CloudEvent) and event.subject is not None else case
     if subject is None:
         raise InputError("Give the case's id.", "subject")
     if case not in (None, subject):
         raise InputError(f"It is not {quoted(case)}, the case in the URL.", "subject")
     with within("subject"):
-        return case or str(load(Slug(), subject))
+        return case or str(checked(Slug, subject))
 
 
-def _store(case: str, events: list[dict[str, Any]]) -> list[ledger.Receipt | InputError]:
-    with shares().writing(caller().agency):
+def _store(case: str, events: list[NewEvent]) -> list[Receipt | InputError]:
+    with quotas().writing(caller().agency):
         return ledger.append(runtime(), caller(), case, events)
 
 
@@ -139,12 +147,12 @@ def _receive_batch(case: str | None, body: Any) -> Response:
         raise InputError("A batch is a list of CloudEvents.")
     if len(body) > MOST_IN_A_BATCH:
         raise TooLargeError(f"A batch may hold {MOST_IN_A_BATCH:,} events, not {len(body):,}.")
-    shares().charge(caller().agency, len(body))
-    outcomes: dict[int, ledger.Receipt | InputError] = {}
-    by_case: dict[str, list[tuple[int, dict[str, Any]]]] = {}
+    quotas().charge(caller().agency, len(body))
+    outcomes: dict[int, Receipt | InputError] = {}
+    by_case: dict[str, list[tuple[int, NewEvent]]] = {}
     for place, sent in enumerate(body):
         try:
-            event = load(_CLOUD, sent)
+            event = load(CloudEvent, sent)
             by_case.setdefault(_case_of(event, case), []).append((place, event))
         except InputError as error:
             outcomes[place] = error
@@ -154,14 +162,14 @@ def _receive_batch(case: str | None, body: Any) -> Response:
             outcomes.update(zip(some, _store(name, list(some.values())), strict=True))
             time.sleep(0)  # On SQLite nothing else here would let other requests run.
     items = [_item(sent, case, outcomes[place]) for place, sent in enumerate(body)]
-    return answers.json({"items": items}, 202 if all(i["status"] == 202 for i in items) else 207)
+    return as_response(Items(items), 202 if all(i.status == 202 for i in items) else 207)
 
 
-def _item(event: Any, case: str | None, outcome: ledger.Receipt | InputError) -> dict[str, Any]:
+def _item(event: Any, case: str | None, outcome: Receipt | InputError) -> BatchItem:
     sent = event if isinstance(event, dict) else {}
-    names = {"id": sent.get("id"), "source": sent.get("source"), "case": sent.get("subject", case)}
-    item = {name: value if isinstance(value, str) else None for name, value in names.items()}
+    given = (sent.get("id"), sent.get("source"), sent.get("subject", case))
+    name, source, subject = (each if isinstance(each, str) else None for each in given)
     if isinstance(outcome, InputError):
-        problem = problems.describe(outcome)
-        return {**item, "status": problem["status"], "problem": problem}
-    return {**item, "status": 202, **outcome.describe()}
+        problem = Problem.of(outcome)
+        return BatchItem(name, source, subject, problem.status, problem=problem)
+    return BatchItem(name, source, subject, 202, **fields_of(outcome))

@@ -1,43 +1,40 @@
 """Probes, which need no key, and metrics."""
 
+from typing import Literal
+
 from flask import Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from sqlalchemy import select
 
-from services.api import answers
-from services.api.auth import bearer_credential, unauthorized
-from services.api.context import runtime
-from services.api.cookies import is_same
-from services.api.parsing import Blueprint
-from services.monitoring import Deployment
-from services.storage.tables import cases
+from weighbridge.api.auth import bearer_credential, is_same, runtime, unauthorized
+from weighbridge.api.routes import Routes
+from weighbridge.domain.shapes import Record
+from weighbridge.service.metrics import Deployment
+from weighbridge.storage import gauges
 
-blueprint = Blueprint("health", __name__, description=__doc__)
+routes = Routes("health", __doc__, "")
 
 
-@blueprint.route("/healthz")
-@blueprint.doc(security=[])
-@blueprint.response(200)
-def alive() -> Response:
+class Health(Record):
+    status: Literal["ok", "degraded"]
+
+
+@routes.call("GET /healthz", None)
+def alive() -> Health:
     """The process is up."""
-    return answers.json({"status": "ok"})
+    return Health("ok")
 
 
-@blueprint.route("/readyz")
-@blueprint.doc(security=[])
-@blueprint.response(200)
-def ready() -> Response:
+@routes.call("GET /readyz", None)
+def ready() -> Health:
     """Events can be stored. Without Redis they still can, so the status is only `degraded`."""
-    with runtime().database.read() as connection:
-        connection.execute(select(cases.c.id).limit(1))
-    return answers.json({"status": "ok" if runtime().cache.is_up() else "degraded"})
+    gauges.probe(runtime().database)
+    return Health("ok" if runtime().cache.is_up() else "degraded")
 
 
-@blueprint.route("/metrics")
-@blueprint.response(200, {"type": "string"}, content_type="text/plain")
+@routes.call("GET /metrics", None, answers={200: {"text/plain": str}})
 def metrics() -> Response:
     """Prometheus metrics for the whole deployment. The bearer is WEIGHBRIDGE_METRICS_TOKEN."""
-    token = runtime().settings.metrics_token
+    token = runtime().configuration.metrics_token
     if not (token and is_same(bearer_credential(), token)):
         raise unauthorized("Set WEIGHBRIDGE_METRICS_TOKEN, and send it as a bearer token.")
     return Response(generate_latest(Deployment(runtime())), content_type=CONTENT_TYPE_LATEST)

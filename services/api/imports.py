@@ -1,46 +1,34 @@
-"""Importing a lab's results from a file."""
-
-from typing import Any
+"""A lab's results from a file, and the mappings from its own codes and words to a model's."""
 
 from flask import Response, url_for
 
-from schemas.assessments import PendingSchema
-from schemas.imports import ImportOptionsSchema, ImportSchema
-from services.access.roles import Right
-from services.api import answers
-from services.api.auth import View, needs
-from services.api.context import caller, runtime
-from services.api.parsing import Blueprint, body
-from services.api.waiting import PREFER, wait_for_upload
-from services.formats.results import MOST_RESULT_BYTES
-from services.intake import uploads
+from weighbridge.api.auth import runtime
+from weighbridge.api.context import caller, wait_for_upload
+from weighbridge.api.responses import Pending, Reply, as_response, paged, pending
+from weighbridge.api.routes import Routes, raw_body
+from weighbridge.domain.lab_rows import MOST_RESULT_BYTES, ImportOptions, ImportReport
+from weighbridge.domain.roles import Right
+from weighbridge.domain.shapes import Page
+from weighbridge.schemas.requests import NewMapping, Paging
+from weighbridge.service.runtime import submit_upload
+from weighbridge.storage import mappings, uploads
+from weighbridge.storage.mappings import MappingSummary, StoredMapping
 
-blueprint = Blueprint("imports", __name__, url_prefix="/v1/imports", description=__doc__)
-_FILE = {
-    "required": True,
-    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
-}
+routes = Routes("imports", __doc__)
 
-
-def _gives_a_report(view: View) -> View:
-    view = blueprint.alt_response(202, schema=PendingSchema, description="Poll `Location`.")(view)
-    view = blueprint.response(200, ImportSchema)(view)
-    return needs(Right.REPORT)(blueprint.doc(parameters=[PREFER])(view))
+_FILE = {"application/octet-stream": {"type": "string", "format": "binary"}}
+_REPORT = {200: ImportReport, 202: Pending}
 
 
-@blueprint.route("", methods=["POST"])
-@blueprint.doc(requestBody=_FILE)
-@blueprint.arguments(ImportOptionsSchema, location="query")
-@_gives_a_report
-def import_results(options: dict[str, Any]) -> Response:
+@routes.call("POST /imports", Right.REPORT, answers=_REPORT, bodies=_FILE, headers=["Prefer"])
+def import_results(query: ImportOptions) -> Response:
     """Record every result in a file, or none. Importing it again adds nothing."""
-    sender, content = options.get("source", caller().principal), body(MOST_RESULT_BYTES)
-    token = uploads.submit(runtime(), caller(), uploads.RESULTS, sender, content, options)
+    sender, content = query.get("source", caller().principal), raw_body(MOST_RESULT_BYTES)
+    token = submit_upload(runtime(), caller(), uploads.RESULTS, sender, content, query)
     return _report(token, just_sent=True)
 
 
-@blueprint.route("/<slug:token>")
-@_gives_a_report
+@routes.call("GET /imports/<slug:token>", Right.REPORT, answers=_REPORT, headers=["Prefer"])
 def get_import(token: str) -> Response:
     """Get the answer to an import that was still running."""
     return _report(token, just_sent=False)
@@ -48,4 +36,29 @@ def get_import(token: str) -> Response:
 
 def _report(token: str, *, just_sent: bool) -> Response:
     report = wait_for_upload(uploads.RESULTS, token, just_sent=just_sent)
-    return answers.json(report) if report else answers.pending(url_for(".get_import", token=token))
+    return as_response(report) if report else pending(url_for(".get_import", token=token))
+
+
+@routes.call("PUT /mappings/<slug:mapping>", Right.MANAGE_MODELS, answers={201: MappingSummary})
+def put_mapping(mapping: str, body: NewMapping) -> Reply[MappingSummary]:
+    """Store a mapping. Findings that are already recorded keep the meaning that they had."""
+    stored, is_new = mappings.put(runtime().database, caller(), mapping, body)
+    return Reply(stored, status=201 if is_new else 200)
+
+
+@routes.call("GET /mappings", Right.READ)
+def list_mappings(query: Paging) -> Page[MappingSummary]:
+    """List the agency's mappings."""
+    return paged(*mappings.listing(runtime().database, caller().agency, query))
+
+
+@routes.call("GET /mappings/<slug:mapping>", Right.READ)
+def get_mapping(mapping: str) -> StoredMapping:
+    """Get a mapping."""
+    return mappings.get(runtime().database, caller().agency, mapping)
+
+
+@routes.call("DELETE /mappings/<slug:mapping>", Right.MANAGE_MODELS)
+def delete_mapping(mapping: str) -> None:
+    """Delete a mapping. Its sender must then use the models' own names."""
+    mappings.remove(runtime().database, caller().agency, mapping)

@@ -1,82 +1,65 @@
 """The agency's API keys and people, and who is calling."""
 
-from typing import Any
+from typing import Annotated
 
-from flask import Response
+from weighbridge.api.auth import csrf_token, runtime, sign_in_secret
+from weighbridge.api.context import caller
+from weighbridge.api.responses import paged
+from weighbridge.api.routes import Routes
+from weighbridge.domain.roles import Caller, Right
+from weighbridge.domain.shapes import Items, Page, about, fields_of
+from weighbridge.schemas.requests import KeyFilter, NewKey, PeopleFilter, Revocation
+from weighbridge.storage import keys, people
+from weighbridge.storage.keys import CreatedKey, Key
+from weighbridge.storage.people import Person
 
-from schemas.keys import (
-    CallerSchema,
-    CreatedKeySchema,
-    KeySchema,
-    NewKeySchema,
-    PeopleQuerySchema,
-    PeopleSchema,
-    RevocationSchema,
-)
-from schemas.listings import KeyFilterSchema, page_of
-from services.access import keys, people
-from services.access.roles import Right
-from services.api import answers, cookies
-from services.api.auth import for_every_role, needs, sign_in_secret
-from services.api.context import caller, runtime
-from services.api.parsing import Blueprint
-
-blueprint = Blueprint("keys", __name__, url_prefix="/v1", description=__doc__)
+routes = Routes("keys", __doc__)
 
 
-@blueprint.route("/keys", methods=["POST"])
-@needs(Right.MANAGE_KEYS)
-@blueprint.arguments(NewKeySchema)
-@blueprint.response(201, CreatedKeySchema)
-def create_key(data: dict[str, Any]) -> Response:
+class Me(Caller, frozen=True):
+    name: str | None
+    rights: list[str]
+    csrf_token: Annotated[str | None, about("Only for a console's sign-in.")]
+
+
+@routes.call("POST /keys", Right.MANAGE_KEYS, status=201)
+def create_key(body: NewKey) -> CreatedKey:
     """Create a key. It works at once."""
-    return answers.json(keys.create(runtime().database, caller().agency, **data), 201)
+    return keys.create(runtime().database, caller().agency, body.role, body.principal)
 
 
-@blueprint.route("/keys")
-@needs(Right.MANAGE_KEYS)
-@blueprint.arguments(KeyFilterSchema, location="query")
-@blueprint.response(200, page_of(KeySchema))
-def list_keys(query: dict[str, Any]) -> Response:
+@routes.call("GET /keys", Right.MANAGE_KEYS)
+def list_keys(query: KeyFilter) -> Page[Key]:
     """List keys, revoked ones too."""
-    return answers.listing(
-        keys.listing(runtime().database, caller().agency, **query), keys.describe
+    return paged(*keys.listing(runtime().database, caller().agency, query))
+
+
+@routes.call("DELETE /keys/<slug:key_id>", Right.MANAGE_KEYS)
+def revoke_key(key_id: str, query: Revocation) -> None:
+    """Revoke a key. It stops working at once."""
+    keys.revoke(
+        runtime().database,
+        runtime().announcements,
+        caller().agency,
+        key_id,
+        keep_an_admin=query.keep_an_admin,
     )
 
 
-@blueprint.route("/keys/<slug:key_id>", methods=["DELETE"])
-@needs(Right.MANAGE_KEYS)
-@blueprint.arguments(RevocationSchema, location="query")
-@blueprint.response(204)
-def revoke_key(query: dict[str, Any], key_id: str) -> Response:
-    """Revoke a key. It stops working at once."""
-    keys.revoke(runtime().database, runtime().cache, caller().agency, key_id, **query)
-    return Response(status=204)
-
-
-@blueprint.route("/people")
-@needs(Right.READ)
-@blueprint.arguments(PeopleQuerySchema, location="query")
-@blueprint.response(200, PeopleSchema)
-def find_people(query: dict[str, Any]) -> Response:
+@routes.call("GET /people", Right.READ)
+def find_people(query: PeopleFilter) -> Items[Person]:
     """Find up to 50 of the agency's principals, with their names."""
     with runtime().database.read() as connection:
-        return answers.json({"items": people.search(connection, caller().agency, **query)})
+        return Items(people.search(connection, caller().agency, query))
 
 
-@blueprint.route("/me")
-@for_every_role
-@blueprint.response(200, CallerSchema)
-def get_caller() -> Response:
+@routes.call("GET /me", None)
+def get_caller() -> Me:
     """Get who you are, and what you may do."""
     secret, principal = sign_in_secret(), caller().principal
     with runtime().database.read() as connection:
         name = people.names(connection, caller().agency, [principal]).get(principal)
-    return answers.json(
-        {
-            **caller()._asdict(),
-            "name": name,
-            "rights": [right.name.lower() for right in Right if caller().may(right)],
-            "csrf_token": secret and cookies.csrf_token(secret),
-        }
+    rights = [right.name.lower() for right in Right if caller().may(right)]
+    return Me(
+        **fields_of(caller()), name=name, rights=rights, csrf_token=secret and csrf_token(secret)
     )

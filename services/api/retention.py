@@ -1,103 +1,65 @@
 """Legal holds, the retention period, erasure, and the log of who read what."""
 
-from typing import Any
+from weighbridge.api.auth import runtime
+from weighbridge.api.context import caller, callers_case
+from weighbridge.api.responses import paged
+from weighbridge.api.routes import Routes
+from weighbridge.domain.roles import Right
+from weighbridge.domain.shapes import Page
+from weighbridge.schemas.requests import Erasure, NewHold, Paging, ReadFilter, RetentionPeriod
+from weighbridge.service.erasure import erase
+from weighbridge.storage import reads, retention
+from weighbridge.storage.reads import Read
+from weighbridge.storage.retention import Hold, Retention
+from weighbridge.storage.tombstones import Tombstone, tombstone_listing
 
-from flask import Response
-
-from schemas.listings import PagingSchema, page_of
-from schemas.retention import (
-    ErasureSchema,
-    HoldSchema,
-    ReadFilterSchema,
-    ReadSchema,
-    ReasonSchema,
-    RetentionPeriodSchema,
-    RetentionSchema,
-    TombstoneSchema,
-)
-from services.access import reads
-from services.access.roles import Right
-from services.api import answers
-from services.api.auth import needs
-from services.api.cases import callers_case
-from services.api.context import caller, runtime
-from services.api.parsing import Blueprint
-from services.retention import erasing, holds, policies
-
-blueprint = Blueprint("retention", __name__, url_prefix="/v1", description=__doc__)
-_for_admins = needs(Right.MANAGE_RECORDS)
+routes = Routes("retention", __doc__)
 
 
-@blueprint.route("/cases/<slug:case>/holds", methods=["POST"])
-@_for_admins
-@blueprint.arguments(ReasonSchema)
-@blueprint.response(201, HoldSchema)
-def place_hold(data: dict[str, Any], case: str) -> Response:
+@routes.call("POST /cases/<slug:case>/holds", Right.MANAGE_RECORDS, status=201)
+def place_hold(case: str, body: NewHold) -> Hold:
     """Keep a case from being erased."""
-    hold = holds.place(runtime().database, caller(), case, **data)
-    return answers.json(holds.describe(hold), 201)
+    return retention.place_hold(runtime().database, caller(), case, body.reason)
 
 
-@blueprint.route("/cases/<slug:case>/holds")
-@_for_admins
-@blueprint.arguments(PagingSchema, location="query")
-@blueprint.response(200, page_of(HoldSchema))
-def list_holds(query: dict[str, Any], case: str) -> Response:
+@routes.call("GET /cases/<slug:case>/holds", Right.MANAGE_RECORDS)
+def list_holds(case: str, query: Paging) -> Page[Hold]:
     """List a case's holds, released ones too."""
-    page = holds.listing(runtime().database, callers_case(case), **query)
-    return answers.listing(page, holds.describe)
+    return paged(*retention.hold_listing(runtime().database, callers_case(case), query))
 
 
-@blueprint.route("/cases/<slug:case>/holds/<slug:hold>", methods=["DELETE"])
-@_for_admins
-@blueprint.response(204)
-def release_hold(case: str, hold: str) -> Response:
+@routes.call("DELETE /cases/<slug:case>/holds/<slug:hold>", Right.MANAGE_RECORDS)
+def release_hold(case: str, hold: str) -> None:
     """Release one hold."""
-    holds.release(runtime().database, caller(), callers_case(case), hold)
-    return Response(status=204)
+    retention.release_hold(runtime().database, caller(), callers_case(case), hold)
 
 
-@blueprint.route("/cases/<slug:case>/erasure", methods=["POST"])
-@_for_admins
-@blueprint.arguments(ErasureSchema)
-@blueprint.response(200, TombstoneSchema)
-def erase_case(data: dict[str, Any], case: str) -> Response:
+@routes.call("POST /cases/<slug:case>/erasure", Right.MANAGE_RECORDS)
+def erase_case(case: str, body: Erasure) -> Tombstone:
     """Erase a case for good, leaving a tombstone. A hold makes this 409."""
-    return answers.json(erasing.describe(erasing.erase(runtime(), caller(), case, **data)))
+    return erase(runtime(), caller(), case, body)
 
 
-@blueprint.route("/erasures")
-@_for_admins
-@blueprint.arguments(PagingSchema, location="query")
-@blueprint.response(200, page_of(TombstoneSchema))
-def list_erasures(query: dict[str, Any]) -> Response:
+@routes.call("GET /erasures", Right.MANAGE_RECORDS)
+def list_erasures(query: Paging) -> Page[Tombstone]:
     """List the tombstones, oldest first."""
-    page = erasing.listing(runtime().database, caller(), **query)
-    return answers.listing(page, erasing.describe)
+    return paged(*tombstone_listing(runtime().database, caller(), query))
 
 
-@blueprint.route("/retention")
-@_for_admins
-@blueprint.response(200, RetentionSchema)
-def get_retention() -> Response:
+@routes.call("GET /retention", Right.MANAGE_RECORDS)
+def get_retention() -> Retention:
     """Get the retention period, and how many cases it is about to erase."""
-    return answers.json(policies.describe(runtime().database, caller()))
+    return retention.retention_of(runtime().database, caller())
 
 
-@blueprint.route("/retention", methods=["PUT"])
-@_for_admins
-@blueprint.arguments(RetentionPeriodSchema)
-@blueprint.response(200, RetentionSchema)
-def set_retention(data: dict[str, Any]) -> Response:
+@routes.call("PUT /retention", Right.MANAGE_RECORDS)
+def set_retention(body: RetentionPeriod) -> Retention:
     """Set the retention period. It starts after seven days; null ends it at once."""
-    policies.set_period(runtime().database, caller(), **data)
-    return answers.json(policies.describe(runtime().database, caller()))
+    retention.set_period(runtime().database, caller(), body.closed_days)
+    return get_retention()
 
 
-@blueprint.route("/reads")
-@_for_admins
-@blueprint.arguments(ReadFilterSchema, location="query")
-@blueprint.response(200, page_of(ReadSchema))
-def list_reads(query: dict[str, Any]) -> Response:
+@routes.call("GET /reads", Right.MANAGE_RECORDS)
+def list_reads(query: ReadFilter) -> Page[Read]:
     """List who was shown which version of which case, newest first."""
-    return answers.listing(reads.listing(runtime().database, caller(), **query), reads.describe)
+    return paged(*reads.listing(runtime().database, caller(), query))

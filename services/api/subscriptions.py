@@ -1,173 +1,151 @@
 """Webhook subscriptions and their deliveries."""
 
-from typing import Any
+from typing import Annotated
 
-from flask import Response, url_for
+from flask import url_for
 
-from schemas.listings import DeliveryFilterSchema, PagingSchema, SubscriptionFilterSchema, page_of
-from schemas.subscriptions import (
-    AttemptSchema,
-    CreatedSubscriptionSchema,
-    DeliverySchema,
-    NewSubscriptionSchema,
-    PingSchema,
-    QueuedSchema,
-    ReplaySchema,
-    RotationSchema,
-    SecretSchema,
-    SubscriptionChangeSchema,
-    SubscriptionSchema,
+from weighbridge.api.auth import runtime
+from weighbridge.api.context import caller, callers_case
+from weighbridge.api.responses import Reply, paged
+from weighbridge.api.routes import Routes
+from weighbridge.domain.changes import CreatedSubscription, NewSubscription, Subscription
+from weighbridge.domain.roles import Right
+from weighbridge.domain.shapes import Moment, Page, Record, about, fields_of
+from weighbridge.schemas.requests import (
+    DeliveryFilter,
+    Paging,
+    Replay,
+    Rotation,
+    SubscriptionChange,
+    SubscriptionFilter,
 )
-from services.access.roles import Right
-from services.api import answers
-from services.api.auth import needs
-from services.api.cases import callers_case
-from services.api.context import caller, runtime
-from services.api.parsing import Blueprint
-from services.notifications import deliveries, subscriptions
-from services.storage.database import Row
+from weighbridge.service.webhook_addresses import check_url
+from weighbridge.storage import deliveries, subscriptions
+from weighbridge.storage.deliveries import Delivery, DeliveryRecord, LoggedAttempt
+from weighbridge.storage.feed import DELIVERIES
+from weighbridge.storage.subscriptions import SubscriptionRecord
 
-blueprint = Blueprint(
-    "subscriptions", __name__, url_prefix="/v1/subscriptions", description=__doc__
-)
+routes = Routes("subscriptions", __doc__, "/v1/subscriptions")
+
 _ONE = "/<slug:subscription>"
 _DELIVERY = f"{_ONE}/deliveries/<slug:delivery>"
+_Pause = Annotated[
+    Moment | None, about("The receiver asked for a rest, so nothing is sent until then.")
+]
 
 
-def _find(subscription: str, *, to_steer: bool = False) -> Row:
+class Secret(Record):
+    secret: Annotated[str, about("Shown only this once.")]
+
+
+class Ping(Record):
+    id: str
+    paused_until: _Pause = None
+
+
+class Queued(Record):
+    queued: int
+    paused_until: _Pause = None
+
+
+def _find(subscription: str, *, to_steer: bool = False) -> SubscriptionRecord:
     return subscriptions.find(runtime().database, caller(), subscription, to_steer=to_steer)
 
 
-def _find_delivery(subscription: Row, delivery: str) -> Row:
+def _find_delivery(subscription: SubscriptionRecord, delivery: str) -> DeliveryRecord:
     return deliveries.find(runtime().database, caller(), subscription, delivery)
 
 
-def _queued(subscription: Row, answer: dict[str, Any], **headers: str) -> Response:
-    until = subscriptions.paused_until(subscription)
-    return answers.json(answer | ({"paused_until": until} if until else {}), 202, **headers)
+def _wake_the_courier(subscription: SubscriptionRecord) -> str | None:
+    """Return the time until which it will leave this subscription alone, if any."""
+    runtime().announcements.announce(DELIVERIES)
+    return subscription.described().paused_until
 
 
-@blueprint.route("", methods=["POST"])
-@needs(Right.READ)
-@blueprint.arguments(NewSubscriptionSchema)
-@blueprint.response(201, CreatedSubscriptionSchema)
-def subscribe(data: dict[str, Any]) -> Response:
+@routes.call("POST ", Right.READ, status=201)
+def subscribe(body: NewSubscription) -> Reply[CreatedSubscription]:
     """Have changes to one case, or to all of them, sent to a URL."""
-    case_id = callers_case(data.pop("case")).id if "case" in data else None
-    row = subscriptions.create(runtime(), caller(), case_id, data)
-    location = url_for(".get_subscription", subscription=row.public_id)
-    return answers.json(
-        {**subscriptions.describe(row), "secret": row.secret}, 201, Location=location
-    )
+    case_id = callers_case(body.case).id if body.case else None
+    check_url(body.url, runtime().configuration.webhook_allow)
+    made = subscriptions.create(runtime().database, caller(), case_id, body)
+    location = url_for(".get_subscription", subscription=made.public_id)
+    return Reply(CreatedSubscription(**fields_of(made.described()), secret=made.secret), location)
 
 
-@blueprint.route("")
-@needs(Right.READ)
-@blueprint.arguments(SubscriptionFilterSchema, location="query")
-@blueprint.response(200, page_of(SubscriptionSchema))
-def list_subscriptions(query: dict[str, Any]) -> Response:
+@routes.call("GET ", Right.READ)
+def list_subscriptions(query: SubscriptionFilter) -> Page[Subscription]:
     """List your subscriptions; for an admin, the agency's."""
-    return answers.listing(
-        subscriptions.listing(runtime().database, caller(), **query), subscriptions.describe
-    )
+    found, cursor = subscriptions.listing(runtime().database, caller(), query)
+    return paged((each.described() for each in found), cursor)
 
 
-@blueprint.route(_ONE)
-@needs(Right.READ)
-@blueprint.response(200, SubscriptionSchema)
-def get_subscription(subscription: str) -> Response:
+@routes.call(f"GET {_ONE}", Right.READ)
+def get_subscription(subscription: str) -> Subscription:
     """Get a subscription, and whether it is failing or disabled."""
-    return answers.json(subscriptions.describe(_find(subscription)))
+    return _find(subscription).described()
 
 
-@blueprint.route(_ONE, methods=["PATCH"])
-@needs(Right.READ)
-@blueprint.arguments(SubscriptionChangeSchema, required=False)
-@blueprint.response(200, SubscriptionSchema)
-def change_subscription(data: dict[str, Any], subscription: str) -> Response:
+@routes.call(f"PATCH {_ONE}", Right.READ)
+def change_subscription(subscription: str, body: SubscriptionChange) -> Subscription:
     """Change, disable or enable a subscription."""
-    return answers.json(
-        subscriptions.describe(subscriptions.change(runtime(), caller(), subscription, data))
-    )
+    if body.url is not None:
+        _find(subscription, to_steer=True)
+        check_url(body.url, runtime().configuration.webhook_allow)
+    return subscriptions.change(runtime().database, caller(), subscription, body).described()
 
 
-@blueprint.route(_ONE, methods=["DELETE"])
-@needs(Right.READ)
-@blueprint.response(204)
-def unsubscribe(subscription: str) -> Response:
+@routes.call(f"DELETE {_ONE}", Right.READ)
+def unsubscribe(subscription: str) -> None:
     """Delete a subscription and its log."""
     subscriptions.remove(runtime().database, _find(subscription))
-    return Response(status=204)
 
 
-@blueprint.route(f"{_ONE}/secret", methods=["POST"])
-@needs(Right.READ)
-@blueprint.arguments(RotationSchema, required=False)
-@blueprint.response(201, SecretSchema)
-def rotate_secret(data: dict[str, Any], subscription: str) -> Response:
+@routes.call(f"POST {_ONE}/secret", Right.READ, status=201)
+def rotate_secret(subscription: str, body: Rotation) -> Secret:
     """Make a new secret. During the overlap, deliveries carry a signature for each."""
-    row = _find(subscription, to_steer=True)
-    return answers.json(
-        {"secret": subscriptions.rotate_secret(runtime().database, row, **data)}, 201
-    )
+    own = _find(subscription, to_steer=True)
+    return Secret(subscriptions.rotate_secret(runtime().database, own, body.overlap))
 
 
-@blueprint.route(f"{_ONE}/ping", methods=["POST"])
-@needs(Right.READ)
-@blueprint.response(202, PingSchema, description="Queued. `Location` has the delivery.")
-def ping(subscription: str) -> Response:
-    """Send a signed event of the type `ping`."""
-    row = _find(subscription, to_steer=True)
-    delivery = deliveries.ping(runtime(), row)
+@routes.call(f"POST {_ONE}/ping", Right.READ, status=202)
+def ping(subscription: str) -> Reply[Ping]:
+    """Send a signed event of the type `ping`. `Location` has its delivery."""
+    own = _find(subscription, to_steer=True)
+    delivery = deliveries.ping(runtime().database, own)
     location = url_for(".get_delivery", subscription=subscription, delivery=delivery)
-    return _queued(row, {"id": delivery}, Location=location)
+    return Reply(Ping(delivery, _wake_the_courier(own)), location)
 
 
-@blueprint.route(f"{_ONE}/replay", methods=["POST"])
-@needs(Right.READ)
-@blueprint.arguments(ReplaySchema)
-@blueprint.response(202, QueuedSchema)
-def replay_range(data: dict[str, Any], subscription: str) -> Response:
+@routes.call(f"POST {_ONE}/replay", Right.READ, status=202)
+def replay_range(subscription: str, body: Replay) -> Queued:
     """Send every change of a period that has not been delivered, with its first id."""
-    row = _find(subscription, to_steer=True)
-    return _queued(row, {"queued": deliveries.replay_range(runtime(), row, **data)})
+    own = _find(subscription, to_steer=True)
+    return Queued(deliveries.replay_range(runtime().database, own, body), _wake_the_courier(own))
 
 
-@blueprint.route(f"{_ONE}/deliveries")
-@needs(Right.READ)
-@blueprint.arguments(DeliveryFilterSchema, location="query")
-@blueprint.response(200, page_of(DeliverySchema))
-def list_deliveries(query: dict[str, Any], subscription: str) -> Response:
+@routes.call(f"GET {_ONE}/deliveries", Right.READ)
+def list_deliveries(subscription: str, query: DeliveryFilter) -> Page[Delivery]:
     """List deliveries, newest first."""
-    page = deliveries.listing(runtime().database, caller(), _find(subscription), **query)
-    return answers.listing(page, deliveries.describe)
+    found, cursor = deliveries.listing(runtime().database, caller(), _find(subscription), query)
+    return paged((each.described() for each in found), cursor)
 
 
-@blueprint.route(_DELIVERY)
-@needs(Right.READ)
-@blueprint.response(200, DeliverySchema)
-def get_delivery(subscription: str, delivery: str) -> Response:
+@routes.call(f"GET {_DELIVERY}", Right.READ)
+def get_delivery(subscription: str, delivery: str) -> Delivery:
     """Get a delivery by its `webhook-id`."""
-    return answers.json(deliveries.describe(_find_delivery(_find(subscription), delivery)))
+    return _find_delivery(_find(subscription), delivery).described()
 
 
-@blueprint.route(f"{_DELIVERY}/attempts")
-@needs(Right.READ)
-@blueprint.arguments(PagingSchema, location="query")
-@blueprint.response(200, page_of(AttemptSchema))
-def list_attempts(query: dict[str, Any], subscription: str, delivery: str) -> Response:
+@routes.call(f"GET {_DELIVERY}/attempts", Right.READ)
+def list_attempts(subscription: str, delivery: str, query: Paging) -> Page[LoggedAttempt]:
     """List a delivery's attempts, oldest first."""
-    row = _find_delivery(_find(subscription), delivery)
-    return answers.listing(
-        deliveries.attempt_log(runtime().database, row, **query), deliveries.describe_attempt
-    )
+    found = _find_delivery(_find(subscription), delivery)
+    return paged(*deliveries.attempt_log(runtime().database, found, query))
 
 
-@blueprint.route(f"{_DELIVERY}/replay", methods=["POST"])
-@needs(Right.READ)
-@blueprint.response(202, QueuedSchema)
-def replay_delivery(subscription: str, delivery: str) -> Response:
+@routes.call(f"POST {_DELIVERY}/replay", Right.READ, status=202)
+def replay_delivery(subscription: str, delivery: str) -> Queued:
     """Send one delivery again, now."""
-    row = _find(subscription, to_steer=True)
-    queued = deliveries.replay_one(runtime(), row, _find_delivery(row, delivery))
-    return _queued(row, {"queued": queued})
+    own = _find(subscription, to_steer=True)
+    queued = deliveries.replay_one(runtime().database, own, _find_delivery(own, delivery))
+    return Queued(queued, _wake_the_courier(own))

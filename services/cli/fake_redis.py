@@ -1,4 +1,4 @@
-"""fakeredis on a unix socket, where there is no Redis: `python -m services.cli.fake_redis PATH`.
+"""fakeredis on a unix socket, where there is no Redis: `python -m weighbridge.cli.fake_redis PATH`.
 
 It is never put on a TCP port, because it does not enforce passwords.
 """

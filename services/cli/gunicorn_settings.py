@@ -6,13 +6,13 @@ from typing import Any
 
 import gevent
 
-from services import logs
-from services.access.shares import MOST_WAITING
-from services.settings import Settings
+from weighbridge.configuration import Configuration
+from weighbridge.service import logs
+from weighbridge.service.quotas import MOST_WAITING
 
-_settings = Settings.from_environment()
+_configuration = Configuration.from_environment()
 worker_class = "gevent"
-workers = _settings.api_processes
+workers = _configuration.api_processes
 worker_connections = 3 * MOST_WAITING
 keepalive = 75
 control_socket_disable = True
@@ -21,14 +21,14 @@ loglevel = "warning"
 
 def on_starting(arbiter: Any) -> None:
     """gunicorn's own setting for this would also make it word an access line for each request."""
-    logs.configure(_settings.log_level)
+    logs.configure(_configuration.log_level)
 
 
 def post_worker_init(worker: Any) -> None:
     def stop(*arguments: Any) -> None:
         """Streams and held requests would otherwise outlast the grace period, and be cut."""
         worker.handle_exit(*arguments)
-        gevent.spawn(worker.wsgi.extensions["news"].close)
+        gevent.spawn(worker.wsgi.extensions["runtime"].announcements.close)
 
     signal.signal(signal.SIGTERM, stop)
     gc.freeze()

@@ -1,21 +1,35 @@
 """The `weighbridge` command, and its exit statuses."""
 
 import gc
+import resource
 import sys
 from io import TextIOWrapper
 
 import click
 
-from services import __version__
-from services.cli.commands import deployment, models, questions, service
-from services.cli.memory import shortage
-from services.errors import InputError
+from weighbridge import __version__
+from weighbridge.cli import deployment, models, questions, remote
+from weighbridge.errors import InputError, ServiceError
+
+
+def shortage(error: Exception) -> str | None:
+    """The message, if lack of memory may be the cause of this error."""
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if limit == resource.RLIM_INFINITY:
+        return "There is not enough memory for this." if isinstance(error, MemoryError) else None
+    # Compiled libraries report a failed allocation in these other ways too.
+    if not isinstance(error, MemoryError | ImportError | SystemError):
+        return None
+    return (
+        f"There may not be enough memory for this: it is limited to {limit // 2**20:,} MB "
+        f"(ulimit -v), and the command ended with {error!r}."
+    )
 
 
 @click.group(
     commands=[
         each
-        for area in (questions, models, service, deployment)
+        for area in (questions, models, remote, deployment)
         for each in area.group.commands.values()
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -37,7 +51,10 @@ def main() -> None:
         status = 2
     except click.ClickException as error:
         status = _refuse(error.format_message())
-    except (InputError, OSError) as error:
+    except InputError as error:
+        rows = error.faults if error.path[:1] == ("rows",) else [error]
+        status = _refuse("\n".join(map(str, rows)))
+    except (ServiceError, OSError) as error:
         status = _refuse(str(error))
     except click.Abort:
         status = 130

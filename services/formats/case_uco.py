@@ -11,26 +11,28 @@ from typing import Any, NoReturn
 
 from pyld import jsonld
 
-from services.errors import InputError, within
-from services.formats import cells, json_text
-from services.formats.results import Result, Results, fault_at, refuse_if_too_many
-from services.wording import listed, quoted
+from weighbridge.domain.lab_rows import LabFile, LabRow, fault_at, refuse_if_too_many
+from weighbridge.domain.shapes import Document
+from weighbridge.errors import InputError, within
+from weighbridge.formats.sheets import cell_moment, cell_number
+from weighbridge.formats.text import parse_json
+from weighbridge.wording import listed, quoted
 
 _UCO = "https://ontology.unifiedcyberontology.org/uco/"
 ACTION, ANALYSIS, CORE = f"{_UCO}action/", f"{_UCO}analysis/", f"{_UCO}core/"
 INVESTIGATION = "https://ontology.caseontology.org/case/investigation/Investigation"
-Node = dict[str, list[Any]]
+_Resource = dict[str, list[Any]]
 
 
 class _Graph:
     """Every node by its id, whether it was written inline, by reference, or in several pieces."""
 
     def __init__(self, expanded: list[Any]) -> None:
-        self.nodes: dict[str, Node] = defaultdict(lambda: defaultdict(list))
+        self.nodes: dict[str, _Resource] = defaultdict(lambda: defaultdict(list))
         for item in expanded:
             self._add(item)
 
-    def _add(self, item: dict[str, Any]) -> Any:
+    def _add(self, item: Document) -> Any:
         if "@value" in item:
             return item["@value"]
         name = item.get("@id") or f"_:{id(item)}"
@@ -54,8 +56,8 @@ class _Graph:
         return names
 
 
-def read(text: str) -> Results:
-    graph = _Graph(_expand(json_text.parse(text)))
+def read(text: str) -> LabFile:
+    graph = _Graph(_expand(parse_json(text)))
     names = graph.of_type(f"{ANALYSIS}AnalyticResult")
     if not names:
         raise InputError(f"The document has no {ANALYSIS}AnalyticResult. Check its `@context`.")
@@ -71,13 +73,14 @@ def read(text: str) -> Results:
         place = f"Result {number}" + ("" if name.startswith("_:") else f", {quoted(name)}")
         try:
             analyses = graph.follow([name], f"{ANALYSIS}originatingAnalysis") or producers[name]
-            rows.append(Result(number, place, case, name, _event(graph, name, analyses)))
+            rows.append(_read(graph, analyses, LabRow(number, place, case, name, {})))
         except InputError as error:
             faults.append(fault_at(number, place, error))
-    return Results(rows, faults)
+    return LabFile(rows, faults)
 
 
-def _event(graph: _Graph, name: str, analyses: list[str]) -> dict[str, Any]:
+def _read(graph: _Graph, analyses: list[str], row: LabRow) -> LabRow:
+    name = row.report
     if name.startswith("_:"):
         raise InputError("It needs an `@id`, so that a result sent twice counts once.")
     classifications = graph.follow([name], f"{CORE}hasFacet", f"{ANALYSIS}classification")
@@ -86,7 +89,7 @@ def _event(graph: _Graph, name: str, analyses: list[str]) -> dict[str, Any]:
     )
     exhibits = graph.follow(analyses, f"{ACTION}object")
     confidences = graph.follow(classifications, f"{ANALYSIS}classificationConfidence")
-    data: dict[str, Any] = {
+    data: Document = {
         "code": _at_most_one(graph.follow(analyses, f"{CORE}name"), "analysis"),
         "result": _at_most_one(words, "class or statement"),
         "confidence": _at_most_one(confidences, "confidence"),
@@ -99,17 +102,15 @@ def _event(graph: _Graph, name: str, analyses: list[str]) -> dict[str, Any]:
         )
     if data["confidence"] is not None:
         with within("confidence"):
-            data["confidence"] = cells.number(data["confidence"], ".")
+            data["confidence"] = cell_number(data["confidence"], ".")
 
-    event: dict[str, Any] = {
-        "data": {key: value for key, value in data.items() if value is not None}
-    }
+    row = row._replace(data={key: value for key, value in data.items() if value is not None})
     if performers := graph.follow(analyses, f"{ACTION}performer", f"{CORE}name"):
-        event["performed_by"] = ", ".join(map(str, performers))
+        row = row._replace(performed_by=", ".join(map(str, performers)))
     if ended := _at_most_one(graph.follow(analyses, f"{ACTION}endTime"), "end time"):
         with within("end time"):
-            event["occurred_at"] = cells.moment(ended, None, UTC)
-    return event
+            row = row._replace(occurred_at=cell_moment(ended, None, UTC))
+    return row
 
 
 def _at_most_one(values: list[Any], what: str) -> str | None:

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from services.errors import InputError, suggestion
-from services.formats import sheets
-from services.reasoning.outline import Outline
-from services.wording import quoted
+from weighbridge.domain.outline import Outline
+from weighbridge.errors import InputError, suggestion
+from weighbridge.formats import sheets
+from weighbridge.wording import quoted
 
 _UNOBSERVED = ("", "*", "?", "na", "n/a")
 

@@ -1,15 +1,23 @@
 """A lab's results as a table: a header, then a row for each result."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from services.errors import InputError, within
-from services.formats import cells
-from services.formats.results import Result, Results, fault_at, refuse_if_too_many
-from services.formats.sheets import ROWS_ABOVE_HEADER, Cell, Sheet, squash
-from services.wording import listed, quoted
+from weighbridge.domain.lab_rows import ImportOptions, LabFile, LabRow, fault_at, refuse_if_too_many
+from weighbridge.domain.shapes import Document
+from weighbridge.errors import InputError, within
+from weighbridge.formats.sheets import (
+    ROWS_ABOVE_HEADER,
+    Cell,
+    Sheet,
+    cell_moment,
+    cell_number,
+    cell_text,
+    squash,
+)
+from weighbridge.wording import listed, quoted
 
 HEADINGS = {
     "case": ("case", "case id", "case number", "case no", "case reference", "case ref"),
@@ -52,9 +60,9 @@ def is_header(row: Sequence[Cell]) -> bool:
     return "code" in found and not found.isdisjoint({"result", "likelihood_ratio"})
 
 
-def read(sheets: Iterable[Sheet], options: Mapping[str, Any]) -> Results:
+def read(sheets: Iterable[Sheet], options: ImportOptions) -> LabFile:
     """Read every sheet that has a header. Any other sheet is listed with the ignored columns."""
-    rows: list[Result] = []
+    rows: list[LabRow] = []
     faults: list[InputError] = []
     ignored: list[str] = []
     has_header = False
@@ -86,7 +94,7 @@ def read(sheets: Iterable[Sheet], options: Mapping[str, Any]) -> Results:
             f"No header was found in the first {ROWS_ABOVE_HEADER} rows. It needs the columns "
             "`report`, `test`, and `result` or `likelihood ratio`."
         )
-    return Results(rows, faults, list(dict.fromkeys(ignored)))
+    return LabFile(rows, faults, list(dict.fromkeys(ignored)))
 
 
 def _check_header(header: Sequence[Cell]) -> list[str | None]:
@@ -108,11 +116,11 @@ def _read_row(
     fields: Sequence[str | None],
     row: Sequence[Cell],
     sheet: Sheet,
-    options: Mapping[str, Any],
-) -> Result:
+    options: ImportOptions,
+) -> LabRow:
     if len(row) > len(fields):
         raise InputError("It has more cells than the header. Is a separator in a cell unquoted?")
-    values: dict[str, Any] = {}
+    values: Document = {}
     for field, cell in zip(fields, row, strict=False):
         if field and cell != "":
             with within(HEADINGS[field][0]):
@@ -121,23 +129,21 @@ def _read_row(
         if field not in values:
             raise InputError(f"It has no {HEADINGS[field][0]}.")
     case, report = values.pop("case", None), values.pop("report")
-    event: dict[str, Any] = {
-        field: values.pop(field) for field in ("occurred_at", "performed_by") if field in values
-    }
-    return Result(number, place, case, report, {**event, "data": values})
+    occurred_at, performed_by = values.pop("occurred_at", None), values.pop("performed_by", None)
+    return LabRow(number, place, case, report, values, occurred_at, performed_by)
 
 
-def _read_cell(field: str, cell: Cell, sheet: Sheet, options: Mapping[str, Any]) -> Any:
+def _read_cell(field: str, cell: Cell, sheet: Sheet, options: ImportOptions) -> Any:
     if field == "occurred_at":
-        return cells.moment(
+        return cell_moment(
             cell, options.get("date_order"), ZoneInfo(options.get("timezone", "UTC"))
         )
     if field not in ("likelihood_ratio", "confidence"):
-        if "\0" in (text := cells.text(cell)):
+        if "\0" in (text := cell_text(cell)):
             raise InputError("It holds the NUL character.")
         return text
     marks = {"point": ".", "comma": ","}.get(options.get("decimal", ""), ".,")
     # A program that parts cells with commas does not group thousands with points.
     if marks == ".," and sheet.separator == "," and "," not in str(cell):
         marks = "."
-    return cells.number(cell, marks)
+    return cell_number(cell, marks)

@@ -7,12 +7,21 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from services.errors import InputError
-from services.formats import cells, json_text
-from services.formats.sheets import ROWS_ABOVE_HEADER, Cell, Sheet, squash
-from services.reasoning.authoring.keyed import from_keyed, to_keyed
-from services.reasoning.network_model import read_node
-from services.wording import quoted
+from weighbridge.authoring.addresses import from_keyed, to_keyed
+from weighbridge.domain.documents import ModelFile
+from weighbridge.domain.outline import read_node
+from weighbridge.domain.shapes import Document
+from weighbridge.errors import InputError
+from weighbridge.formats.sheets import (
+    ROWS_ABOVE_HEADER,
+    Cell,
+    Sheet,
+    cell_number,
+    cell_text,
+    squash,
+)
+from weighbridge.formats.text import parse_json
+from weighbridge.wording import quoted
 
 BOOLEAN = ["true", "false"]
 HEADINGS = ("Indicator", "Label", "Category", "State")
@@ -26,7 +35,7 @@ def is_header(row: Sequence[Cell]) -> bool:
     return len(row) > 1 and any(squash(cell) in ("indicator", "indicators") for cell in row)
 
 
-def write(document: Mapping[str, Any]) -> list[list[Cell]]:
+def write(document: ModelFile) -> list[list[Cell]]:
     """Whatever has no cell of its own goes in the last row, so that nothing is lost."""
     if document.get("kind") != "framework":
         raise InputError("Only a framework can be written as a matrix.")
@@ -90,7 +99,7 @@ def _spelling(state: str, states: Sequence[str]) -> str | None:
     )
 
 
-def _by_state(typed: Any, states: Sequence[str], entry: Mapping[str, Any]) -> dict[str, Any]:
+def _by_state(typed: Any, states: Sequence[str], entry: Mapping[str, Any]) -> Document:
     if isinstance(typed, list):
         return dict(zip(states, typed, strict=False))
     if isinstance(typed, dict):
@@ -103,7 +112,7 @@ def _single_state(states: Sequence[str], entry: Mapping[str, Any]) -> str:
     return read_node({"id": "", **entry, "states": states}).positive or states[0]
 
 
-def read(sheets: Iterable[Sheet]) -> dict[str, Any]:
+def read(sheets: Iterable[Sheet]) -> ModelFile:
     found = [matrix for sheet in sheets if (matrix := _read_sheet(sheet))]
     if len(found) != 1:
         raise InputError(
@@ -113,7 +122,7 @@ def read(sheets: Iterable[Sheet]) -> dict[str, Any]:
     return found[0]
 
 
-def _read_sheet(sheet: Sheet) -> dict[str, Any] | None:
+def _read_sheet(sheet: Sheet) -> ModelFile | None:
     above: Sequence[Cell] = []
     for _, header in islice(sheet.rows, ROWS_ABOVE_HEADER):
         if is_header(header):
@@ -137,7 +146,7 @@ class _Matrix:
         self._header, self._fields, self._columns = header, dict[str, int](), Columns()
         over = ""
         for at, cell in enumerate(header):
-            over = (cells.text(above[at]) if at < len(above) else "") or over
+            over = (cell_text(above[at]) if at < len(above) else "") or over
             field = squash(cell).removesuffix("s").replace("categorie", "category")
             if field in map(squash, HEADINGS) and field not in self._fields:
                 self._fields[field] = at
@@ -152,24 +161,24 @@ class _Matrix:
                     "nor like `speeding: if true`."
                 )
         self._special: dict[str, dict[tuple[str, str], Any]] = {}
-        self._indicators: dict[str, dict[str, Any]] = {}
+        self._indicators: dict[str, Document] = {}
         self._rows: dict[str, dict[str, dict[tuple[str, str], Any]]] = {}
         self._rest: Any = {}
         self._last = ""
 
     def add(self, row: Sequence[Cell]) -> None:
         named = {
-            field: cells.text(row[at])
+            field: cell_text(row[at])
             for field, at in self._fields.items()
             if at < len(row) and row[at] != ""
         }
         # The rows of one indicator's states may leave its name out after the first.
         name = named.get("indicator") or (self._last if "state" in named else "")
         if name.casefold() == REST:
-            chunks = (cells.text(cell)[1:-1] for cell in row if cell != name)
+            chunks = (cell_text(cell)[1:-1] for cell in row if cell != name)
             self._rest = None  # Refused later, unless the row is whole.
             with suppress(InputError):
-                self._rest = json_text.parse("".join(chunks))
+                self._rest = parse_json("".join(chunks))
             return
         if any(
             cell != "" and at not in self._columns and at not in self._fields.values()
@@ -200,7 +209,7 @@ class _Matrix:
         described = {field: named[field] for field in ("label", "category") if field in named}
         self._indicators[name] = described | self._indicators.get(name, {})
 
-    def document(self) -> dict[str, Any]:
+    def document(self) -> ModelFile:
         rest = self._rest
         if not isinstance(rest, dict) or not all(
             isinstance(section := rest.get(name, {}), dict)
@@ -224,7 +233,7 @@ class _Matrix:
             {**rest, "kind": "framework", "hypotheses": hypotheses, "indicators": indicators}
         )
 
-    def _hypothesis(self, name: str, states: list[str], more: dict[str, Any]) -> dict[str, Any]:
+    def _hypothesis(self, name: str, states: list[str], more: Document) -> Document:
         entry = more | ({} if sorted(states) == sorted(BOOLEAN) else {"states": states})
         given = {
             row: {
@@ -236,18 +245,18 @@ class _Matrix:
         }
         for field, row in (("label", LABEL), ("alternative_to", ALTERNATIVE)):
             if given[row]:
-                entry[field] = cells.text(next(iter(given[row].values())))
+                entry[field] = cell_text(next(iter(given[row].values())))
         if given[PRIOR]:
             entry["prior"] = _compact(
                 {state: _typed(cell) for state, cell in given[PRIOR].items()}, entry
             )
         return entry
 
-    def _indicator(self, name: str, more: dict[str, Any]) -> dict[str, Any]:
+    def _indicator(self, name: str, more: Document) -> Document:
         rows, entry = self._rows[name], more | self._indicators[name]
         if "" not in rows and [state.casefold() for state in rows] not in (BOOLEAN, BOOLEAN[:1]):
             entry["states"] = list(rows)
-        links: dict[str, dict[str, Any]] = {}
+        links: dict[str, Document] = {}
         for hypothesis, state in self._columns.values():
             if given := {
                 own or "true": row[hypothesis, state]
@@ -258,7 +267,7 @@ class _Matrix:
         return entry | ({"links": links} if links else {})
 
 
-def _compact(given: dict[str, Any], entry: Mapping[str, Any]) -> Any:
+def _compact(given: Document, entry: Mapping[str, Any]) -> Any:
     states = entry.get("states", BOOLEAN)
     is_single = len(states) == 2 and [_spelling(s, states) for s in given] == [
         _single_state(states, entry)
@@ -269,6 +278,6 @@ def _compact(given: dict[str, Any], entry: Mapping[str, Any]) -> Any:
 def _typed(cell: Cell) -> float | str:
     if isinstance(cell, str):
         with suppress(InputError):
-            return cells.number(cell, ".,")
+            return cell_number(cell, ".,")
         return cell
-    return cells.number(cell, ".")
+    return cell_number(cell, ".")

@@ -5,17 +5,16 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from schemas.fields import load
-from schemas.model_files import ModelFileSchema
-from services.errors import InputError, TooLargeError
-from services.formats.suffixes import SUFFIXES
-from services.formats.text import MOST_MODEL_BYTES, decode
-from services.reasoning.authoring.keyed import address
-from services.wording import listed, quoted
+from weighbridge.authoring.addresses import address
+from weighbridge.domain.documents import ModelFile
+from weighbridge.errors import InputError, TooLargeError
+from weighbridge.formats.text import MOST_MODEL_BYTES, decode, parse_json
+from weighbridge.schemas.loader import load
+from weighbridge.vocabulary import SUFFIXES
+from weighbridge.wording import listed, quoted
 
 # Named, not imported: a command on a JSON model should not wait for the other parsers to load.
 _READERS = {
-    "json": "json_text",
     "yaml": "yaml_text",
     "bif": "foreign.bif",
     "net": "foreign.hugin",
@@ -46,12 +45,12 @@ def format_of(path: Path) -> str:
     return SUFFIXES[path.suffix.lower()]
 
 
-def read_document(content: bytes, file_format: str) -> dict[str, Any]:
+def read_document(content: bytes, file_format: str) -> ModelFile:
     """The model in our own JSON form, with its numbers as they were written."""
     return read_with_base(content, file_format)[0]
 
 
-def read_with_base(content: bytes, file_format: str) -> tuple[dict[str, Any], Base | None]:
+def read_with_base(content: bytes, file_format: str) -> tuple[ModelFile, Base | None]:
     if len(content) > MOST_MODEL_BYTES:
         raise TooLargeError(f"The file is over the limit of {MOST_MODEL_BYTES // 2**20} MB.")
     document = check_document(parsed := _parse(content, file_format))
@@ -63,22 +62,24 @@ def read_with_base(content: bytes, file_format: str) -> tuple[dict[str, Any], Ba
 def _parse(content: bytes, file_format: str) -> Any:
     if not content.strip():
         raise InputError("The model file is empty.")
+    if file_format == "json":
+        return parse_json(decode(content))
     if file_format in _READERS:
-        return import_module(f"services.formats.{_READERS[file_format]}").parse(decode(content))
+        return import_module(f"weighbridge.formats.{_READERS[file_format]}").parse(decode(content))
     if file_format in _XML_READERS:
-        return import_module(f"services.formats.{_XML_READERS[file_format]}").parse(content)
-    from services.formats import matrix, sheets
+        return import_module(f"weighbridge.formats.{_XML_READERS[file_format]}").parse(content)
+    from weighbridge.formats import matrix, sheets
 
     if file_format == "xlsx":
         return matrix.read(sheets.from_xlsx(content))
     return matrix.read([sheets.from_csv(decode(content), matrix.is_header)])
 
 
-def check_document(parsed: Any) -> dict[str, Any]:
+def check_document(parsed: Any) -> ModelFile:
     if not isinstance(parsed, dict):
         raise InputError("A model must be an object that has `nodes` or `hypotheses`.")
     try:
-        return dict(load(ModelFileSchema(), parsed))
+        return load(ModelFile, parsed)
     except InputError as error:
         for fault in error.faults:
             match fault.path:

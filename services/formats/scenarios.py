@@ -1,38 +1,37 @@
-"""JSON Lines of findings: `{"findings": {NODE: STATE or {STATE: X}}}` on each line."""
+"""JSON Lines: sets of findings to rank, and cases to triage."""
 
-from typing import Any
+from typing import Annotated, Required
 
-from schemas.events import Result
-from schemas.fields import State, load
-from services.errors import InputError, TooLargeError, within
-from services.formats import json_text
-from services.formats.text import decode
-from services.reasoning.findings import Finding, read_finding
-from services.reasoning.outline import Outline
-from services.wording import quoted
+from weighbridge.domain.settings import Settings
+from weighbridge.domain.shapes import Between, Document, FreeText, Name, Result, State
+from weighbridge.errors import InputError, TooLargeError, within
+from weighbridge.formats.text import decode, parse_json
+from weighbridge.schemas.loader import checked
+from weighbridge.wording import quoted
 
 LONGEST_LINE = 8 * 2**20
-_NAME, _RESULT = State(), Result()
 
 
-def read_scenario(outline: Outline, line: bytes) -> tuple[Any, list[Finding]]:
-    """Return the line's `id`, if it has one, and its findings."""
+class TriageCase(Settings, total=False):
+    id: Required[Name]
+    model: Required[Annotated[FreeText, Between(most=4_000)]]
+    findings: dict[Name, Result]
+    ordered: list[Name]
+
+
+def read_scenario(line: bytes) -> tuple[str | None, Document]:
+    """Return the line's `id`, if it has one, and its findings: each a state or a likelihood."""
     if len(line) > LONGEST_LINE:
         raise TooLargeError(f"The line is over the limit of {LONGEST_LINE // 2**20} MB.")
-    scenario = json_text.parse(decode(line).rstrip())
+    scenario = parse_json(decode(line).rstrip())
     if not isinstance(scenario, dict) or not isinstance(scenario.get("findings"), dict):
         raise InputError('A scenario must be an object like {"findings": {"NODE": "STATE"}}.')
     for name in scenario.keys() - {"findings", "id"}:
         raise InputError(f"Unknown field {quoted(name)}; a scenario has `findings` and maybe `id`.")
-
-    findings = []
-    for node, given in scenario["findings"].items():
-        result = given
+    findings = scenario["findings"]
+    for node, given in findings.items():
         if not isinstance(given, str):
             with within("findings", node):
-                result = load(_RESULT, given)
-        findings.append(read_finding(outline, node, result, keep_open=True))
-    if "id" not in scenario:
-        return None, findings
+                findings[node] = checked(Result, given)
     with within("id"):
-        return load(_NAME, scenario["id"]), findings
+        return checked(State, scenario["id"]) if "id" in scenario else None, findings

@@ -9,9 +9,10 @@ from typing import Any
 
 import yaml
 
-from services.errors import InputError, TooLargeError
-from services.formats.text import DEEPEST, MOST_VALUES, too_deep
-from services.wording import quoted
+from weighbridge.domain.shapes import Document
+from weighbridge.errors import InputError, TooLargeError
+from weighbridge.formats.text import DEEPEST, MOST_VALUES, too_deep
+from weighbridge.wording import quoted
 
 
 def parse(text: str) -> Any:
@@ -60,8 +61,8 @@ class _Builder:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             yield event
 
-    def _mapping(self, depth: int) -> dict[str, Any]:
-        built: dict[str, Any] = {}
+    def _mapping(self, depth: int) -> Document:
+        built: Document = {}
         for event in self._until_end():
             key = self.value(event, depth)
             if not isinstance(key, str):

@@ -1,4 +1,4 @@
-"""A backup is a SQLite file with every table, whichever database it came from or goes to."""
+"""Migrating a database, and copying one. A backup is a SQLite file with every table."""
 
 import os
 import shutil
@@ -6,16 +6,50 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from alembic.util import CommandError
 from sqlalchemy import URL, Connection, func, insert, inspect, select
 from sqlalchemy.exc import DBAPIError
 
-from services.errors import InputError
-from services.storage.database import Database
-from services.storage.migrate import upgrade
-from services.storage.tables import metadata, sign_ins
+from weighbridge.errors import InputError
+from weighbridge.storage.database import Database
+from weighbridge.storage.tables import jobs, metadata, sign_ins
 
-# A sign-in that has since been ended must not come back.
-_TABLES = [table for table in metadata.sorted_tables if table is not sign_ins]
+_MIGRATION_LOCK = 0x57454947  # Any number will do, so long as every process uses the same.
+
+
+def _config() -> Config:
+    config = Config()
+    config.set_main_option("script_location", "weighbridge.storage:migrations")
+    return config
+
+
+def is_current(database: Database) -> bool:
+    with database.read() as connection:
+        stored = MigrationContext.configure(connection).get_current_revision()
+    return stored == ScriptDirectory.from_config(_config()).get_current_head()
+
+
+def upgrade(database: Database) -> None:
+    config = _config()
+    try:
+        with database.write() as connection:
+            if not database.is_sqlite:
+                connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+    except CommandError as error:
+        raise InputError(f"The database was written by a newer Weighbridge. {error}") from None
+    except DBAPIError as error:
+        cause = str(error.orig).splitlines()[0]
+        raise InputError(f"Cannot open the database: {cause}") from None
+
+
+# A sign-in that has since been ended must not come back, and nobody still waits for a job.
+_TABLES = [table for table in metadata.sorted_tables if table not in (sign_ins, jobs)]
 _ROWS_AT_ONCE = 200
 
 

@@ -1,27 +1,34 @@
-"""Connections and transactions, alike on SQLite and PostgreSQL.
+"""Connections, transactions and pages, alike on SQLite and PostgreSQL.
 
 Behind a pooler, each transaction may get another of PostgreSQL's sessions, as its last user left
 it. So a transaction states what it needs, and sets nothing that outlasts it.
 """
 
+import stat
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from random import uniform
-from typing import Any
+from typing import Any, Generic, NamedTuple
 
-import orjson
+import msgspec
+import sqlalchemy
 from sqlalchemy import (
     URL,
-    Connection,
+    BigInteger,
+    ColumnElement,
     Engine,
+    Executable,
+    Select,
     Table,
     create_engine,
     event,
     func,
+    literal,
     make_url,
+    select,
     text,
     true,
 )
@@ -35,12 +42,24 @@ from sqlalchemy.exc import (
 )
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from services.errors import InputError
-from services.settings import Settings
-from services.storage.data_directory import make_private
-from services.storage.prepared import Prepared
+from weighbridge.configuration import Configuration
+from weighbridge.domain.shapes import to_json
+from weighbridge.errors import InputError
+from weighbridge.schemas.requests import Paging
+from weighbridge.storage.prepared import Prepared, Stored
 
-Row = Any
+
+def make_private(directory: Path) -> None:
+    """Create the data directory if need be, and let only its owner in."""
+    directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+    mode = directory.stat().st_mode
+    if mode & stat.S_ISVTX:
+        raise InputError(f"{directory} is shared by all users. Name a directory inside it instead.")
+    if mode & (stat.S_IRWXG | stat.S_IRWXO):
+        directory.chmod(0o700)
+
+
+Connection = sqlalchemy.Connection
 LOCK_WAIT = 30.0
 # The database is down, full or too busy. The work itself is not at fault.
 # InternalError is what PostgreSQL gives for a log that it cannot write, and on a standby.
@@ -54,9 +73,14 @@ UPSERTS: dict[str, Callable[[Table], postgresql.Insert | sqlite.Insert]] = {
 _BEGIN_ON_POSTGRESQL = """BEGIN ISOLATION LEVEL READ COMMITTED; SELECT set_config(
     'synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), true
 )"""
-_BEGIN = {
+_BEGIN: dict[str, Prepared[None]] = {
     "postgresql": Prepared(text(_BEGIN_ON_POSTGRESQL)),
     "sqlite": Prepared(text("BEGIN IMMEDIATE")),
+}
+_BEGIN_HASTILY: dict[str, Prepared[None]] = _BEGIN | {
+    "postgresql": Prepared(
+        text("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = off")
+    )
 }
 _TRUSTED_FOR = 0.25
 
@@ -67,12 +91,12 @@ def cause_of(outage: Exception) -> str:
     return str(getattr(error, "sqlite_errorname", type(error).__name__))
 
 
-def database_url(settings: Settings) -> URL:
-    if settings.configured_database_url is None:
-        make_private(settings.data_dir)
-        return URL.create("sqlite", database=str(settings.data_dir / "weighbridge.db"))
+def database_url(configuration: Configuration) -> URL:
+    if configuration.configured_database_url is None:
+        make_private(configuration.data_dir)
+        return URL.create("sqlite", database=str(configuration.data_dir / "weighbridge.db"))
     try:
-        url = make_url(settings.configured_database_url)
+        url = make_url(configuration.configured_database_url)
     except (ArgumentError, ValueError):
         url = URL.create("unknown")
     if url.get_backend_name() in ("postgres", "postgresql"):
@@ -100,8 +124,8 @@ class Database:
             # The driver begins no transaction of its own; `write` and `frozen` do.
             isolation_level="AUTOCOMMIT",
             connect_args={"timeout": LOCK_WAIT} if self.is_sqlite else {},
-            json_serializer=lambda value: orjson.dumps(value).decode(),
-            json_deserializer=orjson.loads,
+            json_serializer=lambda value: to_json(value).decode(),
+            json_deserializer=msgspec.json.decode,
             # Case content must not reach the logs through an error message.
             hide_parameters=True,
             # SQLite takes one writer at a time, so only one of a kind need keep asking for it.
@@ -113,7 +137,7 @@ class Database:
             _set_pragmas(engine, lock_wait, synced)
         else:
             # psycopg cooperates with gevent only if it is imported after the patching.
-            from services.storage.connecting import connect
+            from weighbridge.storage.postgresql import connect
 
             event.listen(engine, "do_connect", lambda _, __, ___, options: connect(options))
             _check_idle_connections(engine)
@@ -124,10 +148,11 @@ class Database:
         return self._reader.connect()
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """One transaction, durable once the block ends."""
-        with self._writer.begin() as connection:
-            _when_unlocked(lambda: _BEGIN[connection.dialect.name](connection, {}))
+    def write(self, *, durable: bool = True) -> Iterator[Connection]:
+        """One transaction. If it is not `durable`, a crash of the machine can lose it."""
+        engine, begin = (self._writer, _BEGIN) if durable else (self._hasty_writer, _BEGIN_HASTILY)
+        with engine.begin() as connection:
+            _when_unlocked(lambda: begin[connection.dialect.name](connection, {}))
             yield connection
 
     def note(self, table: Table, row: Mapping[str, Any]) -> None:
@@ -166,7 +191,7 @@ class Database:
 
 
 @cache
-def _hasty_insert(table: Table, is_sqlite: bool) -> Prepared:
+def _hasty_insert(table: Table, is_sqlite: bool) -> Prepared[object]:
     statement = table.insert().inline()
     # The statement is its own transaction, so the setting costs no round trip and ends with it.
     unsynced = func.set_config("synchronous_commit", "off", true())
@@ -211,3 +236,48 @@ def _when_unlocked(write: Callable[[], object]) -> None:
                 raise
         time.sleep(uniform(pause / 2, pause))
         pause = min(pause * 2, 0.002)
+
+
+def take_turns(connection: Connection, name: str) -> None:
+    """Until the commit, keep out other transactions that give this name. SQLite always does."""
+    if connection.dialect.name != "sqlite":
+        connection.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
+
+
+def every(connection: Connection, query: Executable, kind: type[Stored]) -> list[Stored]:
+    return [msgspec.convert(row, kind) for row in connection.execute(query).mappings()]
+
+
+def first(connection: Connection, query: Executable, kind: type[Stored]) -> Stored | None:
+    return next(iter(every(connection, query, kind)), None)
+
+
+def one(connection: Connection, query: Executable, kind: type[Stored]) -> Stored:
+    return msgspec.convert(connection.execute(query).mappings().one(), kind)
+
+
+class Slice(NamedTuple, Generic[Stored]):
+    """`cursor` is where the next page starts, if there is one."""
+
+    items: list[Stored]
+    cursor: int | None
+
+
+def page(
+    database: Database,
+    query: Select[Any],
+    kind: type[Stored],
+    key: ColumnElement[int],
+    paging: Paging,
+    *,
+    newest_first: bool = False,
+) -> Slice[Stored]:
+    """Keyed on a column, so that a page costs the same wherever it is, and skips nothing."""
+    if paging.after is not None:
+        edge = literal(paging.after, BigInteger)
+        query = query.where(key < edge if newest_first else key > edge)
+    query = query.add_columns(key.label("cursor")).order_by(key.desc() if newest_first else key)
+    with database.read() as connection:
+        rows = connection.execute(query.limit(paging.limit + 1)).mappings().all()
+    items = [msgspec.convert(row, kind) for row in rows[: paging.limit]]
+    return Slice(items, rows[paging.limit - 1]["cursor"] if len(rows) > paging.limit else None)

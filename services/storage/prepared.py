@@ -3,42 +3,42 @@
 SQLAlchemy's own execution takes several times as long as SQLite takes to answer one of these.
 """
 
-from collections import namedtuple
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Generic, TypeVar
 
+import msgspec
 from sqlalchemy import Connection, Dialect
 from sqlalchemy.exc import DBAPIError
 
 Values = Mapping[str, Any]
 
 
-class Prepared:
-    """Takes any statement without an expanding IN. Rows are named tuples."""
+Stored = TypeVar("Stored")
 
-    def __init__(self, statement: Any) -> None:
+
+class Prepared(Generic[Stored]):
+    """Takes any statement without an expanding IN. A row, or its one column, is read as `kind`."""
+
+    def __init__(self, statement: Any, kind: type[Stored] | None = None) -> None:
         self._statement = statement
+        self._kind: Any = kind or Any
         self._forms: dict[tuple[str, ...], _Form] = {}
 
-    def __call__(self, connection: Connection, values: Values) -> list[Any]:
+    def __call__(self, connection: Connection, values: Values) -> list[Stored]:
         dialect = connection.dialect
         if (form := self._forms.get(key := (dialect.name, *values))) is None:
             form = self._forms[key] = _Form(self._statement, dialect, list(values))
         driver: Any = connection.connection.dbapi_connection
         try:
-            return form.run(driver, values)
+            return [msgspec.convert(row, self._kind) for row in form.run(driver, values)]
         except dialect.loaded_dbapi.Error as error:
             if dialect.is_disconnect(error, driver, None):
                 connection.invalidate(error)
                 connection.engine.dispose()  # The pool's other connections are as dead.
             raise DBAPIError.instance(None, None, error, dialect.loaded_dbapi.Error) from None
 
-    def first(self, connection: Connection, values: Values) -> Any:
+    def first(self, connection: Connection, values: Values) -> Stored | None:
         return next(iter(self(connection, values)), None)
-
-    def scalar(self, connection: Connection, values: Values) -> Any:
-        row = self.first(connection, values)
-        return None if row is None else row[0]
 
 
 class _Form:
@@ -69,7 +69,7 @@ class _Form:
         return list(map(self._read, cursor.fetchall()))
 
     def _reader(self, description: Sequence[Any]) -> Callable[[Sequence[Any]], Any]:
-        row_type: Any = namedtuple("Row", [each[0] for each in description], rename=True)  # type: ignore[misc]
+        names = [each[0] for each in description]
         from_driver = [
             (place, convert)
             for place, (kind, column) in enumerate(zip(self._types, description, strict=True))
@@ -80,6 +80,6 @@ class _Form:
             cells = list(row)
             for place, convert in from_driver:
                 cells[place] = convert(cells[place])
-            return row_type._make(cells)
+            return dict(zip(names, cells, strict=True)) if len(cells) > 1 else cells[0]
 
         return read

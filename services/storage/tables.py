@@ -44,8 +44,8 @@ def _optional(kind: Any, *names: str) -> list[Column[Any]]:
     return [Column(name, kind) for name in names]
 
 
-def _chore(table: str, *first: str) -> list[Any]:
-    """Work that a row owes, until `due_at` is null. See `chores`."""
+def _owed(table: str, *first: str) -> list[Any]:
+    """Work that a row owes, until `due_at` is null. See `leases`."""
     owed = text("due_at IS NOT NULL")
     return [
         Column("due_at", Double),
@@ -94,13 +94,27 @@ uploads = Table(
     *_required(Text, "token", "agency", "kind", "name", "created_at"),
     *_required(_JSON, "caller", "options"),
     *_optional(_JSON, "outcome"),
-    *_chore("uploads", "agency"),
+    *_owed("uploads", "agency"),
     *_optional(LargeBinary, "content"),
     UniqueConstraint("token"),
     Index("ix_uploads_created_at", "created_at"),
     sqlite_autoincrement=True,
 )
 
+# A question for a worker. Its answer is kept in Redis. With no `token`, it has been cancelled.
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", _ID, primary_key=True),
+    *_required(Text, "agency", "queue"),
+    *_optional(Text, "token"),
+    *_required(_JSON, "caller"),
+    *_optional(_JSON, "request", "refusal"),
+    *_required(Double, "asked_at", "progress"),
+    *_owed("jobs", "agency", "queue"),
+    UniqueConstraint("token"),
+    sqlite_autoincrement=True,
+)
 # Everything in a case's row but its name follows from its events and assessments.
 cases = Table(
     "cases",
@@ -113,7 +127,7 @@ cases = Table(
     # In lower case and with single spaces, so that an import finds a case however it was typed.
     *_optional(Text, "plain_name", "plain_reference"),
     *_required(Boolean, "restricted"),
-    *_chore("cases", "agency"),
+    *_owed("cases", "agency"),
     UniqueConstraint("agency", "name"),
     Index("ix_cases_agency_id", "agency", "id"),
     Index("ix_cases_agency_reference", "agency", "reference"),
@@ -185,7 +199,7 @@ retention_policies = Table(
     *_required(Text, "set_by", "starts_at"),
 )
 
-# What is left of an erased case. Its chore is the purge, which `cache_tags` and `lists` are for.
+# What is left of an erased case. It owes a purge, which `cache_tags` and `lists` are for.
 tombstones = Table(
     "tombstones",
     metadata,
@@ -194,7 +208,7 @@ tombstones = Table(
     *_required(Integer, "version"),
     Column("restricted", Boolean, nullable=False, server_default=true()),
     *_optional(_JSON, "cache_tags", "lists"),
-    *_chore("tombstones", "agency"),
+    *_owed("tombstones", "agency"),
     UniqueConstraint("agency", "name"),
 )
 
@@ -289,7 +303,7 @@ deliveries = Table(
     *_required(Text, "status"),
     *_optional(Text, "lease"),
     *_optional(Double, "first_tried_at"),
-    *_chore("deliveries"),
+    *_owed("deliveries"),
     UniqueConstraint("subscription_id", "change_id"),
     Index("ix_deliveries_change_id", "change_id"),
     sqlite_autoincrement=True,

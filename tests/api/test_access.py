@@ -3,10 +3,10 @@ from itertools import islice
 
 import pytest
 
-from services.vocabulary import ROLES
 from tests.service import Client
 from tests.signed_in import SignedIn
 from tests.support import example
+from weighbridge.vocabulary import ROLES
 
 READERS = {"viewer", "analyst", "modeller", "admin"}
 SENDERS, MODELLERS = set(ROLES) - {"viewer"}, {"modeller", "admin"}
@@ -35,7 +35,7 @@ ROUTES = {
     "derive_framework": ({}, READERS),
     "compare_models": ({"framework": "f"}, READERS),
     **dict.fromkeys(("plan_sequence", "plan_tree", "plan_batch", "explain"), ({}, READERS)),
-    "ask_beliefs": ({}, READERS),
+    **dict.fromkeys(("ask_beliefs", "ask_audit"), ({}, READERS)),
     "get_worksheet": (None, SENDERS),
     "get_caller": (None, set(ROLES)),
     "triage": ({"capacity": 5}, READERS),
@@ -62,7 +62,7 @@ def routes(admin, service):
     tokens = {
         "models": admin.call("PUT", "/v1/models/m", example("two-tests"), 202, now).location,
         "imports": admin.call("POST", "/v1/imports?dry_run=true", RESULTS, 202, now).location,
-        "jobs": admin.call("POST", "/v1/cases/c1/what-if", {}, 202, now).location,
+        "questions": admin.call("POST", "/v1/cases/c1/what-if", {}, 202, now).location,
     }
     service.paused = False
     service.work()

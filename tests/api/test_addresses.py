@@ -4,8 +4,8 @@ from ipaddress import ip_network
 
 import pytest
 
-from services.errors import InputError
-from services.notifications.addresses import check_url, is_allowed
+from weighbridge.errors import InputError
+from weighbridge.service.webhook_addresses import check_url, is_allowed
 
 OFFICE = [ip_network("10.1.0.0/16")]
 

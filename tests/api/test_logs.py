@@ -3,15 +3,14 @@ import logging
 
 import pytest
 
-from services import logs
-from services.cases import assessing, ledger
+from weighbridge.service import ledger, logs, publication
 
 
 def formatted(caplog):
     return [json.loads(logs.Formatter().format(record)) for record in caplog.records]
 
 
-@pytest.mark.parametrize(("module", "function"), [(assessing, "compute"), (ledger, "append")])
+@pytest.mark.parametrize(("module", "function"), [(publication, "compute"), (ledger, "append")])
 def test_an_error_is_logged_by_its_kind_and_place_but_not_its_words(
     admin, caplog, monkeypatch, module, function
 ):

@@ -8,7 +8,7 @@ import jsonschema
 from openapi_spec_validator import validate
 from werkzeug.serving import make_server
 
-from services.vocabulary import CHANGE_TYPES
+from weighbridge.vocabulary import CHANGE_TYPES
 
 
 def test_the_document_is_valid_and_describes_what_is_served(admin, service):
@@ -22,12 +22,12 @@ def test_the_document_is_valid_and_describes_what_is_served(admin, service):
 
     for name, path in {
         "Assessment": "/v1/cases/c1/assessment",
-        "Case": "/v1/cases/c1",
+        "CaseDetails": "/v1/cases/c1",
         "Feed": "/v1/changes",
         "ListedCasePage": "/v1/cases",
-        "Caller": "/v1/me",
-        "Outline": "/v1/models/m/revisions/1/outline",
-        "Check": "/v1/models/m/revisions/1/check",
+        "Me": "/v1/me",
+        "ModelOutline": "/v1/models/m/revisions/1/outline",
+        "ModelCheck": "/v1/models/m/revisions/1/check",
     }.items():
         schema = {**document, "$ref": f"#/components/schemas/{name}"}
         jsonschema.validate(admin.get(path).json, schema)

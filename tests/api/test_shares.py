@@ -7,14 +7,13 @@ from dataclasses import replace
 
 import pytest
 
-from services.access import shares
-from services.api.events import BATCH
-from services.cases import backlog
-from services.intake import uploads
-from services.jobs import turns
-from services.storage import queue
 from tests.service import Service
 from tests.support import eventually, example, p_true
+from weighbridge.api.events import BATCH
+from weighbridge.service import jobs, quotas
+from weighbridge.service.runtime import Task
+from weighbridge.storage import cases, uploads
+from weighbridge.storage.jobs import job_by_id
 
 NOW = {"Prefer": "wait=0"}
 
@@ -36,7 +35,7 @@ def test_past_its_rate_an_agency_is_told_when_to_return_and_others_go_on(
     database, settings, monkeypatch
 ):
     service, now = Service(database, replace(settings, rate_limit=5)), [1_000.0]
-    monkeypatch.setattr(shares, "monotonic", lambda: now[0])
+    monkeypatch.setattr(quotas, "monotonic", lambda: now[0])
     north, south = service.client(), service.client(agency="south")
     statuses = [north.get("/v1/cases", None).status_code for _ in range(30)]
     assert statuses.count(200) in (20, 21)
@@ -50,7 +49,7 @@ def test_past_its_rate_an_agency_is_told_when_to_return_and_others_go_on(
 
 
 def test_streams_and_held_requests_are_limited_and_given_back(admin, south, monkeypatch):
-    monkeypatch.setattr(shares, "MOST_WAITING", 1)
+    monkeypatch.setattr(quotas, "MOST_WAITING", 1)
     held = ("/v1/cases/c1/assessment", None)
     with closing(admin.get("/v1/cases/c1/stream", buffered=False)):
         refused(admin.get("/v1/cases/c1/stream", None), 429)
@@ -62,11 +61,11 @@ def test_streams_and_held_requests_are_limited_and_given_back(admin, south, monk
 
 
 def test_when_writes_pile_up_more_are_refused_at_once(admin, service, monkeypatch):
-    monkeypatch.setattr(shares, "MOST_WRITING", 1)
+    monkeypatch.setattr(quotas, "MOST_WRITING", 1)
     waiting = threading.Thread(target=admin.record, args=("E1", "true"))
     with service.database.write():
         waiting.start()
-        eventually(lambda: service.app.extensions["shares"]._under_way["north", "writing"])
+        eventually(lambda: service.app.extensions["quotas"]._under_way["north", "writing"])
         event = {"id": "x", "type": "finding.recorded", "data": {"node": "E2", "state": "true"}}
         refused(admin.call("POST", "/v1/cases/c1/events", event), 503)
     waiting.join()
@@ -75,10 +74,10 @@ def test_when_writes_pile_up_more_are_refused_at_once(admin, service, monkeypatc
 
 def test_an_agency_with_a_backlog_queues_behind_the_others(admin, south, service):
     service.paused = True
-    for number in range(backlog.MANY + 5):
+    for number in range(cases.MANY + 5):
         admin.open(f"flood-{number}")
     south.record("E1", "true")
-    assert [task for task, _ in service.queue][-3:] == [queue.ASSESS_LAST] * 2 + [queue.ASSESS]
+    assert [task for task, _ in service.queue][-3:] == [Task.ASSESS_LAST] * 2 + [Task.ASSESS]
 
 
 def test_an_agency_runs_few_jobs_at_once_and_the_rest_follow_unasked(
@@ -88,12 +87,14 @@ def test_an_agency_runs_few_jobs_at_once_and_the_rest_follow_unasked(
         question = {"prior": {"true": prior, "false": 1 - prior}}
         return client.call("POST", "/v1/cases/c1/what-if", question, headers=NOW)
 
-    monkeypatch.setattr(turns, "MOST_WAITING", 3)
+    monkeypatch.setattr(jobs, "MOST_WAITING", 3)
     service.paused, priors = True, (0.1, 0.2, 0.3, 0.4, 0.5)
     places = [ask(admin, prior).location for prior in priors]
     refused(ask(admin, 0.6), 429)
     ask(south, 0.5)
-    assert [message[1] for message in service.queue] == ["north", "north", "south"]
+    with service.database.read() as connection:
+        woken = [job_by_id(connection, job_id) for _, job_id, _ in service.queue]
+    assert [job.agency for job in woken] == ["north", "north", "south"]
     service.work()
     assert [p_true(admin.get(place).json) for place in places] == pytest.approx(priors)
 

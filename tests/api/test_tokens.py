@@ -3,9 +3,9 @@ import time
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from services.notifications import outbox
 from tests import provider as identity
 from tests.service import Client
+from weighbridge.storage import outbox
 
 provider, settings = identity.provider, identity.settings
 
@@ -69,7 +69,7 @@ def test_a_token_holders_webhooks_follow_their_newest_token(admin, holder, servi
 
     assert may_read()
     with monkeypatch.context() as patch:
-        patch.setattr("services.access.standing.TOKEN_GRACE", -3600)
+        patch.setattr("weighbridge.storage.visibility.TOKEN_GRACE", -3600)
         assert not may_read()
     holder([]).get("/v1/cases", 403)
     holder(iat=time.time() - 5).get("/v1/cases")

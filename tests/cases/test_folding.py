@@ -3,11 +3,12 @@ from random import Random
 
 import pytest
 
-from services.access import keys
-from services.cases import folding, ledger
-from services.cases.records import find_case
-from services.cases.state import CaseState
 from tests.support import example, p_true
+from weighbridge.domain.case import CaseState
+from weighbridge.domain.events import NewEvent
+from weighbridge.service.ledger import Ledger
+from weighbridge.storage import events, keys
+from weighbridge.storage.cases import find_case
 
 
 def test_a_kept_fold_gives_what_a_fresh_one_would(admin, service):
@@ -21,7 +22,7 @@ def test_a_kept_fold_gives_what_a_fresh_one_would(admin, service):
             admin.record(random.choice(["E1", "E2"]), weights, name, run=f"{number % 20}")
         published = admin.assessment()
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(folding, "_kept", {})
+            patch.setattr(events, "_kept", {})
             fresh = admin.call("POST", "/v1/cases/c1/what-if", {}, 200).json
         assert fresh == published | {"origin": "what-if"}
 
@@ -39,10 +40,8 @@ def test_a_fold_of_events_that_were_rolled_back_is_not_used(admin, service):
     caller = keys.authenticate(service.database, admin.key["key"])
     event = {"id": "x", "type": "finding.recorded", "data": {"node": "E1", "state": "false"}}
     with suppress(ZeroDivisionError), service.database.write() as connection:
-        ledger.append_to(connection, caller, find_case(connection, caller, "c1"), event)
-        assert folding.state_at(
-            connection, find_case(connection, caller, "c1"), 2
-        ).register.in_force
+        Ledger(connection, find_case(connection, caller, "c1")).append(caller, NewEvent(**event))
+        assert events.state_at(connection, find_case(connection, caller, "c1"), 2).register.in_force
         raise ZeroDivisionError
     admin.record("E1", "true")
     assert p_true(admin.assessment()) == pytest.approx(10 / 11)

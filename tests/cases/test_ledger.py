@@ -8,9 +8,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from services.errors import InputError
-from services.storage.migrate import upgrade
-from services.storage.tables import metadata
+from weighbridge.errors import InputError
+from weighbridge.storage.backup import upgrade
+from weighbridge.storage.tables import metadata
 
 
 def test_the_migrations_give_exactly_the_tables_in_use(database):

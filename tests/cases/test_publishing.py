@@ -2,10 +2,11 @@ import threading
 
 import pytest
 
-from services.cases import assessing, published
-from services.storage.chores import MOST_ATTEMPTS
-from services.storage.queue import RETRY
 from tests.support import p_true, scores
+from weighbridge.service import publication
+from weighbridge.service.runtime import Task
+from weighbridge.storage import assessments
+from weighbridge.storage.leases import MOST_ATTEMPTS
 
 POLL = "/v1/cases/c1/assessment"
 
@@ -35,15 +36,15 @@ def test_one_computation_serves_a_burst(admin, service):
 
 
 def test_a_slow_worker_cannot_take_a_case_backwards(admin, service, monkeypatch):
-    compute = assessing.compute
+    compute = publication.compute
 
     def overtaken(*arguments):
         monkeypatch.undo()
         admin.record("E2", "true")
-        assessing.assess(service.runtime, 1)
+        publication.assess(service.runtime, 1)
         return compute(*arguments)
 
-    monkeypatch.setattr(assessing, "compute", overtaken)
+    monkeypatch.setattr(publication, "compute", overtaken)
     admin.record("E1", "true")
     assert admin.get(f"{POLL}?min_version=1").json["version"] == 3
     assert [each["version"] for each in admin.get(f"{POLL}s").json["items"]] == [1, 3]
@@ -53,7 +54,7 @@ def test_a_slow_worker_cannot_take_a_case_backwards(admin, service, monkeypatch)
 def test_an_event_during_a_computation_is_still_owed_its_assessment(
     admin, service, monkeypatch, message_is_lost
 ):
-    compute = assessing.compute
+    compute = publication.compute
 
     def interrupted(*arguments):
         monkeypatch.undo()
@@ -61,10 +62,10 @@ def test_an_event_during_a_computation_is_still_owed_its_assessment(
         assert service.queue == []
         return compute(*arguments)
 
-    monkeypatch.setattr(assessing, "compute", interrupted)
+    monkeypatch.setattr(publication, "compute", interrupted)
     service.paused = True
     admin.record("E1", "true")
-    assessing.assess(service.runtime, service.queue.pop()[1])
+    publication.assess(service.runtime, service.queue.pop()[1])
     admin.get(POLL, 202)
     if message_is_lost:
         service.queue.clear()
@@ -92,7 +93,7 @@ def test_a_long_poll_is_held_until_the_assessment_is_ready(admin, service):
 
 
 def test_polls_are_served_from_redis_but_nothing_depends_on_it(admin, service, monkeypatch):
-    monkeypatch.setattr(published, "CACHED_AFTER", 0)
+    monkeypatch.setattr(assessments, "CACHED_AFTER", 0)
     redis, before = service.runtime.cache.redis, admin.get(POLL).data
     [key] = redis.keys("weighbridge:assessment:*")
     redis.set(key, b'"from the cache"')
@@ -111,7 +112,7 @@ def test_a_failure_is_shown_never_cached_and_retried_a_bounded_number_of_times(
     admin, service, monkeypatch
 ):
     calls = []
-    monkeypatch.setattr(assessing, "compute", lambda *_: calls.append(1) or 1 / 0)
+    monkeypatch.setattr(publication, "compute", lambda *_: calls.append(1) or 1 / 0)
     admin.record("E1", "true")
     failed = admin.get(f"{POLL}?min_version=1")
     assert (failed.json["status"], failed.json["version"], failed.json["posteriors"]) == (
@@ -131,7 +132,7 @@ def test_a_failure_is_shown_never_cached_and_retried_a_bounded_number_of_times(
 
 
 def test_a_passing_failure_heals_by_itself(admin, service, monkeypatch):
-    monkeypatch.setattr(assessing, "compute", lambda *_: 1 / 0)
+    monkeypatch.setattr(publication, "compute", lambda *_: 1 / 0)
     admin.record("E1", "true")
     monkeypatch.undo()
     service.sweep_later()
@@ -144,12 +145,12 @@ def test_a_case_that_kills_its_worker_ends_as_failed(admin, service, monkeypatch
 
     service.paused = True
     admin.record("E1", "true")
-    monkeypatch.setattr(assessing, "compute", die)
+    monkeypatch.setattr(publication, "compute", die)
     service.queue.clear()
     for _ in range(MOST_ATTEMPTS):
         with pytest.raises(Killed):
             service.sweep_later()
-        service.queue.append((RETRY, 1, 0))  # A late copy of a message uses up no attempt.
+        service.queue.append((Task.RETRY, 1, 0))  # A late copy of a message uses up no attempt.
         service.work()
     service.sweep_later()
     assert "died" in admin.assessment()["error"]

@@ -2,9 +2,9 @@
 
 import pytest
 
-from services.vocabulary import EXPORTS
 from tests.framework.frameworks import framework, indicator, link
 from tests.support import ROOT, child, network
+from weighbridge.vocabulary import EXPORTS
 
 
 def edit(client, changes, base, expect=201):

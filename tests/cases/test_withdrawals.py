@@ -3,10 +3,12 @@
 from datetime import UTC, datetime, timedelta
 from itertools import permutations
 
+import msgspec
 import pytest
 
-from services.disclosure.verifying import FAILED, verify
 from tests.support import example, p_true
+from weighbridge.disclosure.verification import FAILED, verify
+from weighbridge.domain.bundles import Bundle
 
 REPORT = {"event": "rep-1", "sender": "lab"}
 COUNTED = pytest.approx(10 / 11)
@@ -171,7 +173,9 @@ def test_two_exhibits_on_one_node_need_attention_and_are_named_nowhere(admin):
     def verified():
         bundle = admin.get("/v1/cases/c1/bundle?withhold=exhibit").json
         assert "acket" not in str(bundle)
-        return FAILED not in [check.outcome for check in verify(bundle, None)]
+        return FAILED not in [
+            check.outcome for check in verify(msgspec.convert(bundle, Bundle), None)
+        ]
 
     assert (attention(admin), verified()) == ([], True)
     admin.record("E1", "true", "c", exhibit="car seat")

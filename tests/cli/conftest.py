@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from services.cli.main import main
+from weighbridge.cli.main import main
 
 
 class Done(NamedTuple):

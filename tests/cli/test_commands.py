@@ -5,18 +5,23 @@ import shutil
 import subprocess
 import sys
 
+import msgspec
 import pytest
 
 from benchmarks.timing import WEIGHBRIDGE
-from schemas.assessments import AssessmentSchema
 from tests.support import EXAMPLES, ROOT, child, network, node, p_true, scores
+from weighbridge.domain.assessment import Assessment
 
 TWO_TESTS = EXAMPLES / "two-tests.json"
 
 
 def test_rank_prints_an_assessment_without_case_or_version(run):
     done = run("rank", TWO_TESTS, "--finding", "E1=TRUE", "--json")
-    assert (done.status, done.err, AssessmentSchema().validate(done.json)) == (0, "", {})
+    assert (done.status, done.err, msgspec.convert(done.json, Assessment).to_dict()) == (
+        0,
+        "",
+        done.json,
+    )
     assert p_true(done.json) == pytest.approx(10 / 11)
     assert list(scores(done.json)) == ["E2"]
     assert not done.json.keys() & {"case", "version"}
@@ -181,10 +186,10 @@ def test_a_command_imports_only_what_it_needs(arguments, unwanted):
 
 
 def test_the_engine_works_where_nothing_can_be_written(tmp_path):
-    for package in ("services", "schemas"):
-        shutil.copytree(ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("__py*"))
+    for folder, package in (("services", "weighbridge"), ("schemas", "weighbridge/schemas")):
+        shutil.copytree(ROOT / folder, tmp_path / package, ignore=shutil.ignore_patterns("__py*"))
     # A file where each cache directory would go stops even root from making it.
-    blocked = tmp_path / "services/reasoning/engine/__pycache__"
+    blocked = tmp_path / "weighbridge/engine/__pycache__"
     blocked.touch()
     environment = os.environ | dict.fromkeys(
         ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked)
@@ -192,7 +197,7 @@ def test_the_engine_works_where_nothing_can_be_written(tmp_path):
     command = [
         sys.executable,
         "-c",
-        "from services.cli.main import main; main()",
+        "from weighbridge.cli.main import main; main()",
         "rank",
         TWO_TESTS,
     ]

@@ -4,13 +4,14 @@ import json
 from threading import Thread
 
 import fakeredis
+import msgspec
 import pytest
 
-from services.cases.chain import conceal, entry_hash
-from services.disclosure import independent
-from services.jobs.kinds import KINDS
-from services.storage.queue import RUN_LONG_JOB
 from tests.support import child, eventually, network
+from weighbridge.analysis.answers import WORK
+from weighbridge.disclosure import second_opinion
+from weighbridge.domain.events import StoredEvent
+from weighbridge.service.runtime import Task
 
 SECRET = "<script>informant</script>"
 
@@ -42,8 +43,8 @@ def rechained(bundle):
     previous = bundle["events"][0]["previous"]
     for event in bundle["events"]:
         event["previous"] = previous
-        previous = event["hash"] = entry_hash(
-            bundle["agency"], bundle["case"], previous, conceal(event, event["salts"])
+        previous = event["hash"] = msgspec.convert(event, StoredEvent).true_hash(
+            bundle["agency"], bundle["case"]
         )
     return {**bundle, "head": previous, "version": len(bundle["events"])}
 
@@ -89,7 +90,7 @@ def test_a_wrong_result_fails_both_recomputations(case, verify):
 
 
 def test_what_pgmpy_cannot_compute_is_not_checked(case, verify, monkeypatch):
-    monkeypatch.setattr(independent, "SECONDS", 0)
+    monkeypatch.setattr(second_opinion, "SECONDS", 0)
     assert verify(case.get("/v1/cases/c1/bundle").json)["pgmpy"] == "not checked"
 
 
@@ -144,8 +145,8 @@ def test_a_waiting_job_can_be_cancelled(case, service):
 
 
 def test_a_running_plan_shows_progress_and_stops_when_cancelled(service, monkeypatch):
-    finished, plan = [], KINDS["plan"]
-    monkeypatch.setitem(KINDS, "plan", lambda *a, **k: finished.append(plan(*a, **k)))
+    finished, plan = [], WORK["plan"]
+    monkeypatch.setitem(WORK, "plan", lambda *a, **k: finished.append(plan(*a, **k)))
     client = service.client()
     client.put_model(network(*(child(f"T{index}", 0.6, index / 100) for index in range(40))))
     client.open()
@@ -153,7 +154,7 @@ def test_a_running_plan_shows_progress_and_stops_when_cancelled(service, monkeyp
     job = client.call(
         "POST", "/v1/cases/c1/plan", {"budget": 30}, 202, {"Prefer": "wait=0"}
     ).location
-    assert [message[0] for message in service.queue] == [RUN_LONG_JOB]
+    assert [message[0] for message in service.queue] == [Task.RUN_LONG_JOB]
     worker = Thread(target=service.work)
     worker.start()
     eventually(lambda: client.get(job, expect=202).json["progress"])
@@ -163,4 +164,4 @@ def test_a_running_plan_shows_progress_and_stops_when_cancelled(service, monkeyp
     assert client.assessment()["version"] == 2
     worker.join()
     assert not finished
-    assert not fakeredis.FakeRedis(server=service.redis).keys("*job:*:answer")
+    assert not fakeredis.FakeRedis(server=service.redis).keys("*answer:*")

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from services.disclosure import independent, verifying
 from tests.support import child, network
+from weighbridge.disclosure import second_opinion, verification
 
 
 @pytest.fixture
@@ -25,8 +25,8 @@ def limited(size, code, *arguments):
 
 
 def test_verify_works_under_a_lower_limit_than_its_own(bundle):
-    code = "from services.cli.main import main; main()"
-    done = limited(independent.MEMORY - 2**20, code, "verify", bundle, "--json")
+    code = "from weighbridge.cli.main import main; main()"
+    done = limited(second_opinion.MEMORY - 2**20, code, "verify", bundle, "--json")
     assert (done.returncode, done.stderr) == (0, "")
     assert json.loads(done.stdout)["checks"][-1]["outcome"] == "ok"
 
@@ -41,7 +41,7 @@ def failing(error):
 @pytest.mark.parametrize(
     ("name", "error"),
     [
-        ("services.disclosure.independent._query", ImportError("failed to map segment")),
+        ("weighbridge.disclosure.second_opinion._query", ImportError("failed to map segment")),
         ("os.fork", OSError("Cannot allocate memory")),
     ],
 )
@@ -53,14 +53,14 @@ def test_a_pgmpy_that_cannot_start_is_not_checked(bundle, run, monkeypatch, name
 
 
 def test_a_command_that_runs_out_of_memory_says_so(bundle, run, monkeypatch):
-    monkeypatch.setattr(verifying, "verify", failing(MemoryError()))
+    monkeypatch.setattr(verification, "verify", failing(MemoryError()))
     done = run("verify", bundle)
     assert (done.status, done.out) == (2, "")
     assert "enough memory" in done.err
 
 
 def test_a_library_that_cannot_load_under_a_limit_names_the_limit():
-    code = "import sys; sys.modules['numba'] = None; from services.cli.main import main; main()"
+    code = "import sys; sys.modules['numba'] = None; from weighbridge.cli.main import main; main()"
     done = limited(4 * 2**30, code, "verify", "bundle.json")
     assert done.returncode == 2
     assert "Traceback" not in done.stderr

@@ -2,8 +2,8 @@
 
 import pytest
 
-from services.cases import listing
 from tests.support import EXAMPLES, child, network
+from weighbridge.storage import cases
 
 CAR_ACCIDENT = (EXAMPLES / "car-accident.yaml").read_text()
 
@@ -42,13 +42,13 @@ class TestListing:
         assert standings(admin)["c1"]["conflict"] == [{"node": "E1", "label": "E1"}]
 
     def test_a_failure_is_not_shown_as_pending(self, admin, monkeypatch):
-        monkeypatch.setattr("services.cases.assessing.compute", lambda *_: 1 / 0)
+        monkeypatch.setattr("weighbridge.service.publication.compute", lambda *_: 1 / 0)
         admin.record("E1", "true")
         assert standings(admin, "assessment=failed")["c1"]["status"] == "failed"
         assert standings(admin, "assessment=pending") == {}
 
     def test_a_filter_misses_no_case_however_few_a_page_examines(self, admin, monkeypatch):
-        monkeypatch.setattr(listing, "MOST_EXAMINED", 3)
+        monkeypatch.setattr(cases, "MOST_EXAMINED", 3)
         for number in range(2, 10):
             admin.open(f"c{number}")
         for case in ("c1", "c2", "c3", "c7"):

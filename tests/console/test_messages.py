@@ -5,9 +5,9 @@ from string import Formatter
 
 import pytest
 
-from services.messages import BY_ID
-from services.sentences import FOR_PEOPLE, FOR_PROGRAMS
 from tests.support import ROOT, child, network
+from weighbridge.messages import BY_ID
+from weighbridge.sentences import FOR_PEOPLE, FOR_PROGRAMS
 
 
 def without_names(template):

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import select, update
 
-from services.storage.tables import sign_ins
 from tests.signed_in import SignedIn
+from weighbridge.storage.tables import sign_ins
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_a_key_becomes_a_cookie_that_scripts_and_other_sites_cannot_use(browser,
 
 def test_behind_https_the_cookie_is_secure_and_bound_to_the_host(service, settings):
     public = replace(settings, public_url="https://cases.example")
-    service.app.extensions["runtime"] = replace(service.runtime, settings=public)
+    service.app.extensions["runtime"] = replace(service.runtime, configuration=public)
     cookie = SignedIn(service.app, service.client().key).welcome.headers["Set-Cookie"]
     assert cookie.startswith("__Host-weighbridge=")
     assert "; Secure" in cookie

@@ -9,10 +9,10 @@ import kubernetes_validate
 import pytest
 
 from benchmarks.timing import WEIGHBRIDGE
-from services import __version__
 from tests.deploy import manifests
 from tests.deploy.manifests import COMPOSE, DEPLOY, KUBERNETES, PODS
 from tests.support import ROOT, require
+from weighbridge import __version__
 
 
 def test_all_three_run_the_same_commands():

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
-import httpx
+import httpx2
 import psutil
 import pytest
 import trustme
@@ -77,7 +77,7 @@ def site(tmp_path_factory, postgres):
         options = {"headers": {"Authorization": f"Bearer {site.key}", **WAIT}, "timeout": 90}
         site.http, *site.direct = (
             stack.enter_context(
-                httpx.Client(base_url=url, verify=trust, trust_env=False, **options)
+                httpx2.Client(base_url=url, verify=trust, trust_env=False, **options)
             )
             for url in (
                 f"https://127.0.0.1:{port}",
@@ -95,7 +95,7 @@ def site(tmp_path_factory, postgres):
 
 
 def is_ready(client):
-    with suppress(httpx.TransportError):
+    with suppress(httpx2.TransportError):
         return client.get("/readyz").status_code == 200
 
 
@@ -169,6 +169,6 @@ def test_the_logs_are_json_that_traces_a_request_and_tells_no_secret(site):
 
     lines = [json.loads(line) for line in site.log.read_text().splitlines()]
     traced = {line["logger"] for line in lines if line["request_id"] == "from-the-case-system"}
-    assert traced == {"services.api.tracing", "services.cases.publishing"}
+    assert traced == {"weighbridge.api.app", "weighbridge.service.publication"}
     said = site.log.read_text() + site.proxy_log.read_text()
     assert [word for word in ("Zq-", "private-id", site.key) if word in said] == []

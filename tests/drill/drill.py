@@ -13,16 +13,15 @@ import aiohttp
 from aiohttp import web
 from sqlalchemy import select
 
-from services.access import keys
-from services.cases.integrity import broken_cases
-from services.storage import tables
-from services.storage.database import OUTAGES
 from tests.drill.oracle import Oracle
 from tests.drill.record import Record
 from tests.drill.rig import Rig
 from tests.drill.traffic import PRINCIPAL, Case, Traffic
 from tests.stack.servers import postgres_server, redis_server
 from tests.support import example
+from weighbridge.storage import keys, tables
+from weighbridge.storage.database import OUTAGES
+from weighbridge.storage.events import broken_cases
 
 AGENCIES, CASES_EACH, SENDERS, STREAMS = ("north", "south"), 20, 8, 4
 

@@ -6,21 +6,21 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import httpx
+import httpx2
 import psutil
 
 from benchmarks.timing import WEIGHBRIDGE
-from services.runtime import Runtime
-from services.settings import Settings
 from tests.stack.servers import family_of, free_port, kill_family
 from tests.support import ROOT, eventually
+from weighbridge.configuration import Configuration
+from weighbridge.workers.broker import runtime_for
 
 
 class Rig:
     def __init__(self, directory, redis, postgres):
         self.redis, self.postgres, self.log = redis, postgres, directory / "serve.log"
         url = postgres.url() if postgres else f"sqlite:///{directory}/weighbridge.db"
-        self.runtime = Runtime.from_settings(Settings(directory, url, redis.url))
+        self.runtime = runtime_for(Configuration(directory, url, redis.url))
         port = free_port()
         self.address = f"http://127.0.0.1:{port}"
         self._command = [WEIGHBRIDGE, "serve", "--port", str(port), "--data-dir", directory]
@@ -34,8 +34,8 @@ class Rig:
     def start(self):
         def is_ready():
             assert self.process.poll() is None, self.log.read_text()[-2_000:]
-            with suppress(httpx.TransportError):
-                return httpx.get(f"{self.address}/readyz", trust_env=False).status_code == 200
+            with suppress(httpx2.TransportError):
+                return httpx2.get(f"{self.address}/readyz", trust_env=False).status_code == 200
 
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
@@ -55,7 +55,7 @@ class Rig:
             "an API process": lambda random, _: self._kill_a_child(random, "gunicorn"),
             "the API": lambda *_: self._kill("gunicorn"),
             "the courier": lambda *_: self._kill("courier"),
-            "the scheduler": lambda *_: self._kill("workers.application"),
+            "the scheduler": lambda *_: self._kill("weighbridge.workers.application"),
             "everything": self._kill_everything,
             "Redis down": lambda _, meanwhile: _bounce([self.redis], meanwhile),
             "Redis emptied": lambda *_: self.runtime.cache.redis.flushall(),

@@ -4,10 +4,10 @@ from random import Random
 import pytest
 
 from benchmarks.subjects import load
-from services.errors import InputError
-from services.reasoning.findings import Evidence
-from services.reasoning.survey import Survey
 from tests.support import model_from, shared
+from weighbridge.analysis.inference import Reasoner
+from weighbridge.domain.findings import Evidence
+from weighbridge.errors import InputError
 
 VARIABLES = """network demo { property made = "by hand; twice"; }
 variable A { type discrete [ 2 ] { yes, no }; property position = (1, 2); }
@@ -101,8 +101,8 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes_the_reader():
 @pytest.mark.parametrize("name", ["bnlearn/asia.bif", "bnlearn/child.bif"])
 def test_marginals_match_the_reference(name):
     model = load(shared(f"networks/{name}")).model
-    survey = Survey(model, (), list(model.outline.nodes), {})
-    found = survey.marginals(survey.beliefs(Evidence()), list(model.outline.nodes))
+    reasoner = Reasoner(model, (), list(model.outline.nodes), {})
+    found = reasoner.marginals(reasoner.beliefs(Evidence()), list(model.outline.nodes))
     for each, expected in json.loads(shared("expected/marginals.json").read_text())[name].items():
         assert list(found[each].values()) == pytest.approx(expected, abs=1e-5)
 

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 from benchmarks import peers
-from services.errors import InputError
-from services.formats.model_files import check_document, format_of, read_document
-from services.formats.writing import write
-from services.reasoning.building import build_model
-from services.reasoning.findings import Evidence
-from services.reasoning.survey import Survey
 from tests.support import assess, child, network, node, shared
+from weighbridge.analysis.inference import Reasoner
+from weighbridge.authoring.compiler import build_model
+from weighbridge.domain.findings import Evidence
+from weighbridge.errors import InputError
+from weighbridge.formats.exports import write
+from weighbridge.formats.model_files import check_document, format_of, read_document
 
 HUGIN = """% potential (Ghost) { data = (1); }\r
 net { HR_Desc = "node X { data = 100% \\"sure\\"; }"; }\r
@@ -69,8 +69,8 @@ def opened(path):
 
 
 def marginals(model, **findings):
-    survey = Survey(model, (), list(model.outline.nodes), {})
-    return survey.marginals(survey.beliefs(Evidence(findings)), list(model.outline.nodes))
+    reasoner = Reasoner(model, (), list(model.outline.nodes), {})
+    return reasoner.marginals(reasoner.beliefs(Evidence(findings)), list(model.outline.nodes))
 
 
 def test_every_reference_file_gives_its_marginals():

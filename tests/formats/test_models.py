@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from services.errors import InputError
-from services.formats.model_files import read_document
-from services.formats.text import MOST_MODEL_BYTES
 from tests.support import child, model_from, network, node
+from weighbridge.errors import InputError
+from weighbridge.formats.model_files import read_document
+from weighbridge.formats.text import MOST_MODEL_BYTES
 
 NAN = float("nan")
 

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import pytest
 from openpyxl import Workbook
 
-from services.errors import InputError
-from services.formats import cells
-from services.formats.result_files import read_results
+from weighbridge.errors import InputError
+from weighbridge.formats.sheets import cell_number
+from weighbridge.service.imports import read_results
 
 CLEAN = """case,report,test,result,likelihood ratio,date
 c1,881,DNA,Match,,2027-01-31
@@ -26,7 +26,14 @@ def read(content, file_format="csv", **options):
     results = read_results(content, {"format": file_format, **options})
     if results.faults:
         raise results.faults[0]
-    return [(row.case, row.report, row.event) for row in results.rows]
+    events = (
+        {name: getattr(row, name) for name in ("data", "occurred_at", "performed_by")}
+        for row in results.rows
+    )
+    return [
+        (row.case, row.report, {name: value for name, value in event.items() if value})
+        for row, event in zip(results.rows, events, strict=True)
+    ]
 
 
 def workbook(*sheets):
@@ -118,7 +125,7 @@ def test_options_settle_what_is_ambiguous():
     [("0,125", 0.125), ("1,2E+06", 1.2e6), ("1 000 000", 1e6), ("1.000.000", 1e6), ("12", 12)],
 )
 def test_a_number_with_only_one_reading_needs_no_option(text, value):
-    assert cells.number(text, ".,") == value
+    assert cell_number(text, ".,") == value
 
 
 def test_a_damaged_or_swollen_workbook_is_refused():

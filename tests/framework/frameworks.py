@@ -1,7 +1,7 @@
 """Small frameworks for tests."""
 
-from services.formats.model_files import format_of, read_document
 from tests.support import EXAMPLES
+from weighbridge.formats.model_files import format_of, read_document
 
 
 def link(if_true, if_false):

@@ -7,19 +7,18 @@ import pytest
 from openpyxl import load_workbook
 
 from benchmarks.subjects import load
-from services.errors import InputError
-from services.formats.model_files import read_document
-from services.formats.writing import WRITERS
-from services.reasoning.authoring.editing import differences
-from services.reasoning.authoring.keyed import to_keyed
-from services.reasoning.authoring.templates import merge_modules
-from services.reasoning.findings import Finding
-from services.reasoning.framework.audit import audit
-from services.reasoning.framework.deriving import compare, derive
-from services.reasoning.framework.impact import greatest_impacts
-from services.reasoning.question import pose
+from tests.answers import audit, compare, greatest_impacts, pose
 from tests.framework.frameworks import RICH, chance, framework, indicator, link, shipped
 from tests.support import assess, child, example, model_from, network, node, p_true, scores, shared
+from weighbridge.analysis.derivation import derive
+from weighbridge.authoring.addresses import to_keyed
+from weighbridge.authoring.edits import differences
+from weighbridge.authoring.modules import merge_modules
+from weighbridge.domain.findings import Finding
+from weighbridge.domain.shapes import to_document
+from weighbridge.errors import InputError
+from weighbridge.formats.exports import WRITERS
+from weighbridge.formats.model_files import read_document
 
 MATRIX = "Indicator,Category,H: if true,H: if false\n(prior),,0.2,\nE,Scene,0.9,0.125\n"
 
@@ -29,15 +28,15 @@ def checked(document):
 
 
 def merged(*documents, for_each=None):
-    return merge_modules(
-        [(f"file {n}", checked(each), for_each) for n, each in enumerate(documents, 1)]
-    )
+    modules = [(f"file {n}", checked(each), for_each) for n, each in enumerate(documents, 1)]
+    document, disagreements = merge_modules(modules, prefer_first=True)
+    return document, to_document(disagreements)
 
 
 def test_extending_the_car_accident_changes_no_existing_number():
     base = shipped("car-accident.yaml")
     extended, disagreements = merged(base, shipped("car-accident-extension.yaml"))
-    changes = list(differences(to_keyed(base), to_keyed(extended)))
+    changes = to_document([*differences(to_keyed(base), to_keyed(extended))])
     assert (disagreements, len(changes), {each["before"] for each in changes}) == ([], 6, {None})
 
     findings = dict.fromkeys(("testimony", "handbrake", "yaw-marks", "skid-marks"), "true")

@@ -2,16 +2,15 @@
 
 import pytest
 
-from services.errors import ClashError
-from services.formats.model_files import check_document, read_document
-from services.formats.writing import write
-from services.reasoning.authoring.editing import apply_edit
-from services.reasoning.authoring.keyed import to_keyed
-from services.reasoning.authoring.merging import merge
-from services.reasoning.authoring.propositions import subject
-from services.reasoning.authoring.rebasing import rebase
-from services.reasoning.building import build_model
 from tests.support import child, network
+from weighbridge.authoring.addresses import subject, to_keyed
+from weighbridge.authoring.compiler import build_model
+from weighbridge.authoring.edits import apply_edit
+from weighbridge.authoring.modules import merge
+from weighbridge.authoring.rebase import rebase
+from weighbridge.errors import ClashError
+from weighbridge.formats.exports import write
+from weighbridge.formats.model_files import check_document, read_document
 
 GROUPED = {
     "name": "grouped",

@@ -4,14 +4,15 @@ from random import Random
 import pytest
 
 from benchmarks import generated, peers
-from services.errors import InputError
-from services.reasoning.assessment import SEPARATE, Assessor
-from services.reasoning.framework.exporting import as_network
-from services.reasoning.question import pose
-from services.reasoning.sources import read_report
-from services.reasoning.typed import DEFAULT_SCALE, probability
+from tests.answers import Assessor, pose
 from tests.framework.frameworks import RICH, chance, framework, indicator, link
 from tests.support import assess, example, model_from, scores, shared
+from weighbridge.authoring.flat_network import as_network
+from weighbridge.domain.assessment import SEPARATE
+from weighbridge.domain.findings import read_report
+from weighbridge.domain.probabilities import DEFAULT_SCALE, probability
+from weighbridge.errors import InputError
+from weighbridge.formats.pgmpy_networks import pgmpy_network
 
 TWO_SUSPECTS = [{"id": "culprit", "hypotheses": ["A", "B"], "exhaustive": True}]
 
@@ -249,7 +250,7 @@ def test_a_report_is_a_likelihood_by_its_sources_rates():
 def test_the_exported_network_gives_the_same_posteriors_and_forecasts_in_pgmpy(document):
     model, random = model_from(document), Random(0)
     exported = model_from(as_network(model))
-    engine = peers.VariableElimination(peers.to_pgmpy(exported.parts[0]))
+    engine = peers.VariableElimination(pgmpy_network(exported.parts[0]))
     assert "ALL of an indicator's intermediate" in as_network(model)["description"]
     for _ in range(5):
         chosen = random.sample([test.id for test in model.outline.tests], 2)

@@ -5,14 +5,14 @@ from copy import deepcopy
 
 import pytest
 
-from services.errors import ClashError
-from services.reasoning.authoring import mentions
-from services.reasoning.authoring.editing import apply_edit
-from services.reasoning.authoring.keyed import from_keyed, to_keyed
-from services.reasoning.authoring.rebasing import Choices, rebase
-from services.reasoning.building import build_model
 from tests.framework.frameworks import framework, indicator, link
 from tests.support import child, network, node
+from weighbridge.authoring import mentions
+from weighbridge.authoring.addresses import from_keyed, to_keyed
+from weighbridge.authoring.compiler import build_model
+from weighbridge.authoring.edits import apply_edit
+from weighbridge.authoring.rebase import Choices, rebase
+from weighbridge.errors import ClashError
 
 BASE = to_keyed(
     framework(

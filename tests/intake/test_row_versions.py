@@ -6,9 +6,9 @@ from random import Random
 import pytest
 from sqlalchemy import event
 
-from services.intake.importing import Import
 from tests.intake.test_imports import send, statuses
 from tests.support import child, network, p_true
+from weighbridge.service.imports import Import
 
 HEADER = "case,report,test,result,date,comment\n"
 TRUE, FALSE = pytest.approx(10 / 11), pytest.approx(0.9 / 1.89)

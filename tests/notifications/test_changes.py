@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
-from services.cases import assessing, publishing
-from services.storage.chores import MOST_ATTEMPTS
 from tests.support import eventually
+from weighbridge.service import publication
+from weighbridge.storage.leases import MOST_ATTEMPTS
 
 HIGH = {"node": "H", "state": "true", "probability": 0.9}
 
@@ -70,7 +70,7 @@ def test_nothing_is_missed_when_the_first_version_is_skipped(admin, service):
 
 
 def test_only_a_final_failure_is_announced_and_only_once(admin, service, monkeypatch):
-    monkeypatch.setattr(assessing, "compute", lambda *_: 1 / 0)
+    monkeypatch.setattr(publication, "compute", lambda *_: 1 / 0)
     admin.record("E1", "true")
     assert len(admin.changes()) == 1
     for _ in range(MOST_ATTEMPTS + 2):
@@ -81,7 +81,7 @@ def test_only_a_final_failure_is_announced_and_only_once(admin, service, monkeyp
 def test_an_assessment_is_not_published_without_its_deliveries(admin, service, monkeypatch):
     subscription = admin.subscribe("http://127.0.0.1:9/", types=["assessment.updated"])
     with monkeypatch.context() as patch:
-        patch.setattr("services.notifications.feed.afresh", lambda: 1 / 0)
+        patch.setattr("weighbridge.storage.feed.afresh", lambda: 1 / 0)
         service.paused = True
         admin.record("E1", "true")
         with pytest.raises(ZeroDivisionError):
@@ -116,7 +116,7 @@ def test_the_cursor_does_not_pass_a_change_that_commits_late(admin, service, mon
     admin.open("slow")
     admin.open("quick")
     start = admin.get("/v1/changes?after=latest").json["next"]
-    record, written, may_commit = publishing.record_changes, threading.Event(), threading.Event()
+    record, written, may_commit = publication.record_changes, threading.Event(), threading.Event()
 
     def record_then_linger(connection, agency, found):
         news = record(connection, agency, found)
@@ -125,9 +125,9 @@ def test_the_cursor_does_not_pass_a_change_that_commits_late(admin, service, mon
             may_commit.wait(30)
         return news
 
-    monkeypatch.setattr(publishing, "record_changes", record_then_linger)
+    monkeypatch.setattr(publication, "record_changes", record_then_linger)
     slow, quick = (
-        threading.Thread(target=assessing.assess, args=(service.runtime, case_id))
+        threading.Thread(target=publication.assess, args=(service.runtime, case_id))
         for _, case_id in service.queue
     )
     slow.start()

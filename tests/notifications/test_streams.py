@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from services.api import streams
-from services.cases import assessing
+from weighbridge.api import assessments
+from weighbridge.service import publication
 
 STREAM = "/v1/cases/c1/stream"
 
@@ -44,7 +44,7 @@ def test_a_stream_resumes_after_the_last_event_id(admin):
 
 def test_a_failure_is_streamed_and_so_is_its_recovery(admin, service, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(assessing, "compute", lambda *_: 1 / 0)
+        patch.setattr(publication, "compute", lambda *_: 1 / 0)
         admin.record("E1", "true")
     with following(admin) as events:
         event_id, failed = next(events)
@@ -55,7 +55,7 @@ def test_a_failure_is_streamed_and_so_is_its_recovery(admin, service, monkeypatc
 
 @pytest.mark.parametrize("loss", ["key revoked", "case restricted"])
 def test_a_stream_ends_at_once_when_its_reader_loses_the_right(admin, service, loss, monkeypatch):
-    monkeypatch.setattr(streams, "HEARTBEAT", 3600)
+    monkeypatch.setattr(assessments, "HEARTBEAT", 3600)
     viewer = service.client("viewer")
 
     def withdraw():
@@ -68,7 +68,9 @@ def test_a_stream_ends_at_once_when_its_reader_loses_the_right(admin, service, l
         next(events)
         later = threading.Timer(0.2, withdraw)
         later.start()
-        rescue = threading.Timer(20, service.app.extensions["news"].tell, (["case:north:c1"],))
+        rescue = threading.Timer(
+            20, service.app.extensions["runtime"].announcements.tell, (["case:north:c1"],)
+        )
         rescue.start()
         assert list(events) == []
         assert rescue.is_alive()
@@ -77,6 +79,6 @@ def test_a_stream_ends_at_once_when_its_reader_loses_the_right(admin, service, l
 
 
 def test_a_quiet_stream_sends_a_heartbeat(admin, monkeypatch):
-    monkeypatch.setattr(streams, "HEARTBEAT", 0.01)
+    monkeypatch.setattr(assessments, "HEARTBEAT", 0.01)
     with admin.get(STREAM, None, headers={"Last-Event-ID": "1"}) as response:
         assert [next(response.response)[:1] for _ in range(3)] == [b"r", b":", b":"]

@@ -7,10 +7,10 @@ import trustme
 from sqlalchemy import update
 from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 
-from services.notifications import courier, outbox, retries, sending
-from services.storage import tables
 from tests.receivers import Receiver, running_courier
 from tests.support import eventually
+from weighbridge.storage import outbox, tables
+from weighbridge.workers import courier
 
 UPDATES = ["assessment.updated"]
 LONG_AGO = "2000-01-01T00:00:00Z"
@@ -148,7 +148,7 @@ def test_three_days_of_failure_disable_a_subscription(admin, hook, receiver, ser
     receiver.respond = 503
     admin.record("E1", "true")
     hook.settled("pending")
-    start = time.time() - retries.KEEP_TRYING_FOR
+    start = time.time() - outbox.KEEP_TRYING_FOR
     set_all(service, tables.subscriptions, failing_since=start)
     set_all(service, tables.deliveries, first_tried_at=start, due_at=0)
     hook.settled("failed", 2)
@@ -252,7 +252,7 @@ def flood(request):
 
 
 def test_receivers_that_hang_hold_up_nobody_else(admin, hook, receiver, monkeypatch):
-    monkeypatch.setattr(sending, "TIMEOUT", 600)
+    monkeypatch.setattr(courier, "TIMEOUT", 600)
     with Receiver() as stuck:
         stuck.respond = hang
         for _ in range(12):
@@ -276,8 +276,8 @@ def test_one_receivers_backlog_does_not_come_before_anothers_news(admin, service
 def test_a_slow_receiver_is_cut_off_and_not_sent_to_twice_meanwhile(
     hook, receiver, behaviour, monkeypatch
 ):
-    monkeypatch.setattr(sending, "TIMEOUT", 1)
-    monkeypatch.setattr(outbox, "LEASE", 0.3)
+    monkeypatch.setattr(courier, "TIMEOUT", 1)
+    monkeypatch.setattr(outbox.BACKLOG, "_seconds", 0.3)
     receiver.respond = behaviour
     hook.post("/ping")
     assert "no answer within" in hook.log(hook.settled("pending"))[0]["error"]
@@ -292,7 +292,7 @@ def test_a_huge_answer_is_not_read(hook, receiver):
 
 
 def test_a_delivery_whose_courier_died_is_sent_by_the_next(admin, service, receiver, monkeypatch):
-    monkeypatch.setattr(outbox, "LEASE", 0.5)
+    monkeypatch.setattr(outbox.BACKLOG, "_seconds", 0.5)
     hook = Hook(admin, receiver.url)
     admin.record("E1", "true")
     assert (len(outbox.claim(service.database, [], 9)), outbox.claim(service.database, [], 9)) == (
@@ -319,7 +319,7 @@ def test_a_redirect_is_not_followed(hook, receiver):
 def test_the_address_behind_a_name_is_checked_and_so_is_its_certificate(
     admin, service, tmp_path, allowed, trusted, error
 ):
-    authority, settings = trustme.CA(), service.runtime.settings
+    authority, settings = trustme.CA(), service.runtime.configuration
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     settings = replace(
         settings,
@@ -328,7 +328,7 @@ def test_the_address_behind_a_name_is_checked_and_so_is_its_certificate(
     )
     with (
         Receiver(authority.issue_cert("records.example")) as receiver,
-        running_courier(replace(service.runtime, settings=settings)),
+        running_courier(replace(service.runtime, configuration=settings)),
     ):
         hook = Hook(admin, f"https://records.example:{receiver.port}/")
         hook.post("/ping")
@@ -340,7 +340,7 @@ def test_the_address_behind_a_name_is_checked_and_so_is_its_certificate(
 def test_retries_start_after_5_s_and_back_off_with_jitter_for_three_days():
     def schedule():
         times = [0.0]
-        while (due := retries.next_attempt(times[-1], 0, len(times), 0)) is not None:
+        while (due := outbox.next_attempt(times[-1], 0, len(times), 0)) is not None:
             times.append(due)
         return times
 
@@ -350,10 +350,10 @@ def test_retries_start_after_5_s_and_back_off_with_jitter_for_three_days():
 
 
 def test_retry_after_may_be_seconds_or_a_date():
-    assert retries.seconds_asked(formatdate(time.time() + 100, usegmt=True)) == pytest.approx(
+    assert outbox.seconds_asked(formatdate(time.time() + 100, usegmt=True)) == pytest.approx(
         100, abs=5
     )
-    assert [retries.seconds_asked(text) for text in ("7", "", "-1", "soon", "9" * 400)] == [
+    assert [outbox.seconds_asked(text) for text in ("7", "", "-1", "soon", "9" * 400)] == [
         7,
         0,
         0,

@@ -12,14 +12,10 @@ from random import Random
 
 import pytest
 
-from services.reasoning.assessment import Assessor
-from services.reasoning.findings import Finding
-from services.reasoning.planning.batches import best_batch
-from services.reasoning.planning.setting import Setting
-from services.reasoning.planning.trees import plan
-from services.reasoning.planning.triage import triage
-from services.reasoning.question import pose
+from tests.answers import Assessor, best_batch, plan, pose, triage
 from tests.support import model_from, node
+from weighbridge.analysis.situation import Situation
+from weighbridge.domain.findings import Finding
 
 STATES = ("true", "false")
 TESTS = ("A", "B", "C", "D", "E")
@@ -81,7 +77,7 @@ class Case:
             **{"min_gain": self.min_gain, "priority": self.priority},
             **{k: getattr(self, k) for k in ("budget", "deadline") if getattr(self, k) < inf},
         }
-        return Setting(model, pose(model.outline, settings), self.findings)
+        return Situation(model, pose(model.outline, settings), self.findings)
 
     def _worlds(self):
         worlds = []
@@ -183,7 +179,7 @@ class Case:
     def batches(self):
         """Not those that would cost the case a better test which the advice is working towards."""
         advice = self.setting().advice
-        goals = [advice[field] for field in ("leads_to", "keeps_room_for") if field in advice]
+        goals = [goal for goal in (advice.leads_to, advice.keeps_room_for) if goal]
         ready = list(filter(self.is_ready, TESTS))
         every = (names for size in range(1, 6) for names in combinations(ready, size))
         return {(): (0, 0.0)} | {
@@ -256,13 +252,13 @@ def test_the_advice_the_plan_and_the_batch_agree_with_brute_force(seed):
     elif batch["tests"]:
         assert batch["expected_gain"] > max(floor, 2 * sum(fitting[t] for t in batch["tests"]))
     if advice["action"] == "stop":
-        assert (found["tree"], batch["tests"]) == (None, ())
+        assert (found["tree"], batch["tests"]) == (None, [])
 
 
 @pytest.mark.parametrize("seed", range(15))
 def test_triage_shares_capacity_best_among_the_cases_whose_advice_is_to_test(seed):
     every = {name: Case(name) for name in cases(f"{seed}-{n}" for n in range(4))}
-    live = {name: case for name, case in every.items() if case.setting().advice["action"] == "test"}
+    live = {name: case for name, case in every.items() if case.setting().advice.action == "test"}
     found = triage({name: case.setting for name, case in every.items()}, 6)
     assert {each["case"] for each in found["skipped"]} == every.keys() - live.keys()
     best = max(

@@ -4,24 +4,16 @@ from random import Random
 
 import pytest
 
-from services.reasoning.assessment import Assessor
-from services.reasoning.checking import check
-from services.reasoning.explaining.explanation import explain
-from services.reasoning.findings import Finding
-from services.reasoning.framework.audit import audit
-from services.reasoning.limits import Limits
-from services.reasoning.planning import trees
-from services.reasoning.planning.batches import best_batch
-from services.reasoning.planning.sequences import sequence
-from services.reasoning.planning.setting import Setting
-from services.reasoning.planning.trees import plan
-from services.reasoning.planning.triage import triage
-from services.reasoning.question import pose
-from services.reasoning.ranking import MOST_NAMED
-from services.vocabulary import METHODS
+from tests.answers import Assessor, audit, best_batch, check, explain, plan, pose, sequence, triage
 from tests.framework.frameworks import framework, indicator, link
 from tests.reasoning.test_planning import set_up
 from tests.support import ROOT, assess, child, model_from, network, node, scores
+from weighbridge.analysis import trees
+from weighbridge.analysis.ranking import MOST_NAMED
+from weighbridge.analysis.situation import Situation
+from weighbridge.domain.findings import Finding
+from weighbridge.domain.limits import Limits
+from weighbridge.vocabulary import METHODS
 
 RIVAL_FINDINGS = {"glass-A": "true", "glass-B": "false", "cctv-tall": "true"}
 
@@ -42,10 +34,10 @@ def test_a_test_that_repeats_an_ordered_one_is_not_advised(method, per_cost):
 @pytest.mark.parametrize("method", METHODS)
 def test_near_certainty_does_not_hide_the_stronger_test(method):
     setting = set_up(sample("tiny"), {"DNA": "yes"}, method=method)
-    assert setting.advice["test"] == "Strong"
+    assert setting.advice.test == "Strong"
     assert plan(setting, 1, None)["tree"]["test"] == "Strong"
-    assert best_batch(setting, 1, None, None)["tests"] == ("Strong",)
-    assert triage({"case": lambda: setting}, 1)["items"][0]["tests"] == ("Strong",)
+    assert best_batch(setting, 1, None, None)["tests"] == ["Strong"]
+    assert triage({"case": lambda: setting}, 1)["items"][0]["tests"] == ["Strong"]
     assert sequence(setting, "positive")["steps"][0]["test"] == "Strong"
 
 
@@ -80,18 +72,18 @@ def test_scores_for_two_rivals_do_not_cancel_in_the_order():
 def test_a_test_that_was_kept_open_serves_those_that_need_it():
     model = sample("sample")
     findings = [Finding("Quantity", {"yes": 2.0, "no": 1.0}, keep_open=True)]
-    setting = Setting(model, pose(model.outline, {}), findings)
-    assert setting.advice["test"] == plan(setting, 5, None)["tree"]["test"] == "Profile"
-    assert best_batch(setting, 5, None, None)["tests"] == ("Profile",)
+    setting = Situation(model, pose(model.outline, {}), findings)
+    assert setting.advice.test == plan(setting, 5, None)["tree"]["test"] == "Profile"
+    assert best_batch(setting, 5, None, None)["tests"] == ["Profile"]
 
 
 def test_a_step_that_only_paves_the_way_is_sent_when_nothing_else_gains():
     tests = ["Extract", {"id": "Profile", "requires": ["Extract"]}]
     document = network(child("Extract", 0.5, 0.5), child("Profile", 0.9, 0.1), tests=tests)
     setting = set_up(model_from(document))
-    assert (setting.advice["test"], setting.advice["leads_to"]) == ("Extract", "Profile")
-    assert best_batch(setting, 5, None, None)["tests"] == ("Extract",)
-    assert triage({"case": lambda: setting}, 5)["items"][0]["tests"] == ("Extract",)
+    assert (setting.advice.test, setting.advice.leads_to) == ("Extract", "Profile")
+    assert best_batch(setting, 5, None, None)["tests"] == ["Extract"]
+    assert triage({"case": lambda: setting}, 5)["items"][0]["tests"] == ["Extract"]
     assert triage({"case": lambda: setting}, 5, only=["Profile"])["items"] == []
 
 
@@ -106,13 +98,13 @@ def test_a_weak_test_does_not_take_what_a_better_one_is_waiting_to_use(scarce):
     nodes = (child("Extract", 0.5, 0.5), child("Profile", 0.999, 0.001), child("Weak", 0.6, 0.4))
     model = model_from(network(*nodes, tests=tests, samples={"swab": 1}))
     setting = set_up(model, budget=11)
-    assert best_batch(setting, None, None, None)["tests"] == ("Extract",)
-    assert triage({"case": lambda: setting}, 99)["items"][0]["tests"] == ("Extract",)
+    assert best_batch(setting, None, None, None)["tests"] == ["Extract"]
+    assert triage({"case": lambda: setting}, 99)["items"][0]["tests"] == ["Extract"]
     waiting = set_up(model, budget=11, ordered=["Extract"])
-    assert (waiting.advice["action"], waiting.advice["keeps_room_for"]) == ("wait", "Profile")
-    assert best_batch(waiting, None, None, None)["tests"] == ()
+    assert (waiting.advice.action, waiting.advice.keeps_room_for) == ("wait", "Profile")
+    assert best_batch(waiting, None, None, None)["tests"] == []
     if scarce == "money":
-        assert best_batch(set_up(model), 11, None, None)["tests"] == ("Weak", "Extract")
+        assert best_batch(set_up(model), 11, None, None)["tests"] == ["Weak", "Extract"]
 
 
 @pytest.mark.parametrize(("probability", "action"), [(0.5, "stop"), (0.9999, "drop")])
@@ -138,7 +130,7 @@ def test_an_explanation_names_the_findings_that_it_leaves_out():
 def test_a_sources_rates_are_among_the_numbers_that_matter():
     model = model_from(network(child("X", 0.99, 1e-9)))
     report = Finding("X", {"true": 0.9, "false": 0.001}, keep_open=True, source="w")
-    top = explain(Setting(model, pose(model.outline, {}), [report]))["sensitivities"][0]
+    top = explain(Situation(model, pose(model.outline, {}), [report]))["sensitivities"][0]
     assert (top["source"], top["given"], top["value"]) == ("w", {"X": "false"}, 0.001)
     ratios = [(0.891 + 0.01 * x) / (0.9e-9 + (1 - 1e-9) * x) for x in reversed(top["range"])]
     assert [10**each for each in top["log10_ratio_range"]] == pytest.approx(ratios)
@@ -156,10 +148,10 @@ def test_the_audit_of_many_suspects_makes_a_remark_for_each_and_not_for_each_pai
 
 def test_an_untested_alternative_keeps_a_case_and_its_plans_going():
     setting = set_up(sample("new-rival"), RIVAL_FINDINGS)
-    assert setting.advice["test"] == "glass-C"
+    assert setting.advice.test == "glass-C"
     found, score = plan(setting, 5, None), scores(assess(setting.model, RIVAL_FINDINGS))["glass-C"]
     assert (found["tree"]["test"], found["expected_gain"]) == ("glass-C", pytest.approx(score))
-    assert best_batch(setting, 5, None, None)["tests"] == ("glass-C",)
+    assert best_batch(setting, 5, None, None)["tests"] == ["glass-C"]
     assert triage({"case": lambda: setting}, 5)["weighted_gain"] == pytest.approx(score)
 
 
@@ -199,7 +191,7 @@ def test_a_plan_never_follows_a_result_that_one_hypothesis_rules_out():
 def test_nothing_is_spent_on_a_case_whose_advice_is_to_stop(settings, action):
     setting = set_up(model_from(network(*(child(n, 0.8, 0.2) for n in "ABC"))), **settings)
     found, batch = plan(setting, 3, None), best_batch(setting, 3, None, None)
-    assert (found["tree"], batch["tests"], found["advice"]["action"]) == (None, (), action)
+    assert (found["tree"], batch["tests"], found["advice"]["action"]) == (None, [], action)
     shared = triage({"case": lambda: setting}, 10)
     assert shared["items"] == []
     assert shared["skipped"][0]["reason"].startswith(f"Its advice is to {action}.")
@@ -207,7 +199,7 @@ def test_nothing_is_spent_on_a_case_whose_advice_is_to_stop(settings, action):
 
 def test_a_plan_with_more_money_than_the_case_has_goes_ahead():
     setting = set_up(model_from(network(child("A", 0.8, 0.2))), budget=0.5)
-    assert (setting.advice["action"], plan(setting, 1, None)["tree"]["test"]) == ("stop", "A")
+    assert (setting.advice.action, plan(setting, 1, None)["tree"]["test"]) == ("stop", "A")
 
 
 def test_a_plan_still_finds_three_tests_that_tell_only_together():
@@ -215,7 +207,7 @@ def test_a_plan_still_finds_three_tests_that_tell_only_together():
     coins = [node(name, [[0.5, 0.5]]) for name in "AB"]
     document = network(*coins, node("C", odd, ["H", "A", "B"]), tests=list("ABC"))
     setting = set_up(model_from(document))
-    assert setting.advice["action"] == "stop"
+    assert setting.advice.action == "stop"
     assert plan(setting, 3, None)["expected_gain"] == pytest.approx(1)
     assert best_batch(setting, 3, None, None)["expected_gain"] == pytest.approx(1)
 

@@ -2,11 +2,10 @@ from math import log10
 
 import pytest
 
-from services.reasoning.explaining.explanation import explain
-from services.reasoning.findings import read_finding
-from services.reasoning.planning.setting import Setting
-from services.reasoning.question import pose
+from tests.answers import explain, pose
 from tests.support import child, model_from, network
+from weighbridge.analysis.situation import Situation
+from weighbridge.domain.findings import read_finding
 
 
 def score(*likelihoods):
@@ -16,7 +15,7 @@ def score(*likelihoods):
         read_finding(model.outline, name, {"true": true, "false": false}, run)
         for name, true, false, run in likelihoods
     ]
-    return explain(Setting(model, pose(model.outline, {}), findings), entries=0)["conflict_score"]
+    return explain(Situation(model, pose(model.outline, {}), findings), entries=0)["conflict_score"]
 
 
 @pytest.mark.parametrize("scale", [1e-200, 0.001, 1, 1000, 1e200])

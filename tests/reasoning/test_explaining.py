@@ -4,11 +4,11 @@ from random import Random
 import pytest
 
 from benchmarks import generated
-from services.errors import InputError
-from services.reasoning.explaining.explanation import explain
+from tests.answers import explain
 from tests.reasoning.test_planning import set_up
 from tests.reasoning.test_random_networks import joint, random_model
 from tests.support import assess, child, model_from, network, node
+from weighbridge.errors import InputError
 
 
 def with_entry(model, entry, value):

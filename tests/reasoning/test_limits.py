@@ -3,9 +3,9 @@ import tracemalloc
 import pytest
 
 from benchmarks.subjects import load
-from services.errors import TooLargeError
-from services.reasoning.engine.propagator import Propagator
 from tests.support import assess, every_pair_tested, shared
+from weighbridge.engine.propagator import Propagator
+from weighbridge.errors import TooLargeError
 
 
 @pytest.mark.parametrize(

@@ -8,23 +8,19 @@ from random import Random
 import numpy as np
 import pytest
 
-from services.reasoning.findings import read_finding
-from services.reasoning.planning import live
-from services.reasoning.planning.batches import best_batch
-from services.reasoning.planning.bounds import table_bound
-from services.reasoning.planning.sequences import sequence
-from services.reasoning.planning.setting import Setting
-from services.reasoning.planning.trees import plan
-from services.reasoning.planning.triage import triage
-from services.reasoning.question import pose
-from services.vocabulary import METHODS
+from tests.answers import best_batch, plan, pose, sequence, triage
 from tests.reasoning.test_random_networks import joint, random_model
 from tests.support import EXAMPLES, assess, child, model_from, network, node, shared
+from weighbridge.analysis import lookahead
+from weighbridge.analysis.situation import Situation
+from weighbridge.analysis.thresholds import table_bound
+from weighbridge.domain.findings import read_finding
+from weighbridge.vocabulary import METHODS
 
 
 def set_up(model, findings=(), **settings):
     read = [read_finding(model.outline, *each) for each in dict(findings).items()]
-    return Setting(model, pose(model.outline, settings), read)
+    return Situation(model, pose(model.outline, settings), read)
 
 
 def file_sharing():
@@ -122,7 +118,7 @@ class Limited:
     def batches(self):
         """But for those that would rule out a better test which the advice leads to."""
         limits = (None if each == inf else each for each in (self.budget, self.deadline))
-        goal = set_up(self.model, min_gain=0).within(*limits).advice.get("leads_to")
+        goal = set_up(self.model, min_gain=0).within(*limits).advice.leads_to
         free = [name for name, test in self.tests.items() if not test["requires"]]
         every = (list(names) for size in range(len(free) + 1) for names in combinations(free, size))
         return [
@@ -242,7 +238,7 @@ def test_a_pair_that_tells_only_together_is_advised_and_planned():
 def test_advice_says_when_the_search_for_pairs_was_cut_short(monkeypatch):
     useless = model_from(network(*(child(f"T{index}", 0.5, 0.5001) for index in range(40))))
     assert assess(useless)["advice"]["pair_search"] == "complete"
-    monkeypatch.setattr(live, "SECONDS", 0)
+    monkeypatch.setattr(lookahead, "SECONDS", 0)
     advice = assess(useless)["advice"]
     assert (advice["action"], advice["pair_search"]) == ("stop", "cut-short")
     assert "cut short" in advice["reason"]
@@ -275,7 +271,7 @@ def test_marginal_scores_and_the_bound_for_dropping_agree_with_enumeration(seed)
         >= highest - 1e-12
     )
     for probability in (highest * 0.999, highest * 1.001) if 0 < highest < 0.99 else ():
-        threshold = {"node": hypothesis, "state": "yes", "probability": probability}
+        threshold = {"node": hypothesis, "state": "yes", "probability": float(probability)}
         action = assess(model, **settings, thresholds=[threshold])["advice"]["action"]
         assert (action == "drop") == (probability > highest)
 

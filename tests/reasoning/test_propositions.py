@@ -6,13 +6,12 @@ from random import Random
 import pytest
 
 from benchmarks import generated
-from services.errors import InputError
-from services.reasoning.explaining.explanation import explain
-from services.reasoning.outline import Outline
-from services.reasoning.question import pose
+from tests.answers import explain, pose
 from tests.reasoning.test_planning import set_up
 from tests.reasoning.test_random_networks import joint, random_model
 from tests.support import ROOT, child, model_from, network, node
+from weighbridge.domain.outline import Outline
+from weighbridge.errors import InputError
 
 SUSPECTS = ROOT / "tests/reasoning/three-suspects.yaml"
 CLEARING = {"Glass_A": "none", "Phone_A": "no", "Fibres_A": "none", "DNA_A": "no match"}
@@ -35,8 +34,8 @@ def three_states(prior, **more):
 def test_findings_that_clear_a_suspect_say_so():
     found = explained(suspects(), CLEARING)
     ratio = found["likelihood_ratio"]
-    assert ratio["propositions"] == ("A", ("B", "unknown"))
-    assert ratio["favours"] == ("B", "unknown")
+    assert ratio["propositions"] == ["A", ["B", "unknown"]]
+    assert ratio["favours"] == ["B", "unknown"]
     assert ratio["text"] == (
         "The findings are 106 times as likely if Offender=B or Offender=unknown as if Offender=A: "
         "moderately strong support for Offender=B or Offender=unknown."
@@ -48,12 +47,12 @@ def test_findings_that_clear_a_suspect_say_so():
 @pytest.mark.parametrize("findings", [{}, {"IDparade": "A"}, {"IDparade": "B"}, CLEARING])
 def test_the_default_never_depends_on_the_findings(findings):
     found = explained(suspects(), findings)
-    assert found["likelihood_ratio"]["propositions"] == ("A", ("B", "unknown"))
+    assert found["likelihood_ratio"]["propositions"] == ["A", ["B", "unknown"]]
 
 
 def test_the_default_is_the_positive_state_against_the_negative():
     model = three_states([0.2, 0.3, 0.5], positive="c", negative="a")
-    assert explained(model)["likelihood_ratio"]["propositions"] == ("c", "a")
+    assert explained(model)["likelihood_ratio"]["propositions"] == ["c", "a"]
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -1,8 +1,8 @@
 import pytest
 
-from services.reasoning.gains import best_first
-from services.wording import percent, percents
 from tests.support import assess, child, example, network, node, scores
+from weighbridge.analysis.ranking import best_first
+from weighbridge.wording import percent, percents
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from benchmarks import generated
-from services.reasoning.explaining.explanation import explain
+from tests.answers import explain
 from tests.reasoning.test_planning import set_up
 from tests.reasoning.test_propositions import suspects, three_states
 from tests.reasoning.test_random_networks import random_model

@@ -2,10 +2,10 @@ from math import log10
 
 import pytest
 
-from services.reasoning.explaining.explanation import explain
-from services.wording import amount, decimal, times
+from tests.answers import explain
 from tests.reasoning.test_planning import set_up
 from tests.support import child, model_from, network
+from weighbridge.wording import amount, decimal, times
 
 
 @pytest.mark.parametrize(

@@ -2,16 +2,14 @@ import time
 from contextlib import closing
 
 import pytest
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 
-from services.cases import published
-from services.cli import demo
-from services.notifications import outbox
-from services.retention import policies, purging
-from services.storage import tables
-from services.storage.clock import timestamp
 from tests.service import Client
-from workers.tasks import tidy
+from weighbridge.cli import serve
+from weighbridge.domain.events import timestamp
+from weighbridge.service import erasure
+from weighbridge.storage import assessments, outbox, retention, tables
+from weighbridge.workers.tasks import tidy
 
 SECRET = "Zq-a-name-that-must-go"
 WHY = {"reason": "Order 12"}
@@ -36,8 +34,8 @@ def everything_stored(service):
 @pytest.fixture
 def scattered(admin, monkeypatch):
     """SECRET is in the case's events, assessments, changes, import report and cached answers."""
-    monkeypatch.setattr(published, "CACHED_AFTER", 0)
-    monkeypatch.setattr(purging, "SETTLING", 0)
+    monkeypatch.setattr(assessments, "CACHED_AFTER", 0)
+    monkeypatch.setattr(erasure, "SETTLING", 0)
     admin.open("c2")
     hook = admin.subscribe("http://127.0.0.1:9/")["id"]
     admin.subscribe("http://127.0.0.1:9/", case="c1")
@@ -90,24 +88,24 @@ def test_with_redis_down_the_cache_is_cleared_once_it_is_back(admin, service, sc
 
 
 def test_what_is_cached_just_after_an_erasure_is_cleared_too(admin, service, monkeypatch):
-    key = published.cache_key(admin.get("/v1/cases/c1/assessment").get_etag()[0])
+    key = assessments.cache_key(admin.get("/v1/cases/c1/assessment").get_etag()[0])
     erase(admin)
     service.runtime.cache.set(key, b"late", 60)
-    monkeypatch.setattr(purging, "SETTLING", 0)
+    monkeypatch.setattr(erasure, "SETTLING", 0)
     service.sweep_later()
     assert service.runtime.cache.get(key) is None
 
 
 def test_an_answer_that_outlasts_its_question_is_cleared_too(admin, service, scattered):
-    redis = service.runtime.cache.redis
-    redis.delete(*redis.scan_iter("*:question"))
+    with service.database.write() as connection:
+        assert connection.execute(delete(tables.jobs)).rowcount
     erase(admin)
     assert SECRET not in everything_stored(service)
 
 
 def test_the_demo_starts_again_after_its_case_is_erased(service, settings):
     def start():
-        return demo.load(service.database, service.runtime.cache, settings)
+        return serve.load_demo(service.database, service.runtime.cache, settings)
 
     key, case = start()
     erase(Client(service.app, {"key": key}), case)
@@ -173,7 +171,7 @@ def test_retention_erases_only_old_closed_unheld_cases_and_only_after_notice(
 
 
 def test_a_hold_placed_while_retention_is_at_work_is_respected(admin, service, monkeypatch):
-    monkeypatch.setattr(policies, "NOTICE", -policies.NOTICE)
+    monkeypatch.setattr(retention, "NOTICE", -retention.NOTICE)
     for name in ("first", "second"):
         admin.open(name, status="closed")
     with service.database.write() as connection:
@@ -184,6 +182,6 @@ def test_a_hold_placed_while_retention_is_at_work_is_respected(admin, service, m
         monkeypatch.undo()
         hold(admin, admin.get("/v1/cases?status=closed").json["items"][0]["id"])
 
-    monkeypatch.setattr(policies.time, "sleep", hold_what_is_left)
+    monkeypatch.setattr(erasure.time, "sleep", hold_what_is_left)
     tidy(service.runtime)
     assert service.rows()["tombstones"] == 1

@@ -4,9 +4,10 @@ import time
 
 import pytest
 
-from services.notifications import courier, outbox, retries
 from tests.receivers import Receiver, running_courier
 from tests.support import eventually
+from weighbridge.storage import outbox
+from weighbridge.workers import courier
 
 NOWHERE, ERASED = "http://127.0.0.1:9/", "case.erased"
 
@@ -50,7 +51,7 @@ def test_every_kind_of_subscription_and_the_feed_get_one_notice_with_only_the_id
 def test_a_subscription_to_the_case_lasts_until_it_is_told_and_follows_no_other(
     admin, service, monkeypatch
 ):
-    monkeypatch.setattr(retries, "PAUSES", [0])
+    monkeypatch.setattr(outbox, "PAUSES", [0])
     hook = admin.subscribe(NOWHERE, case="c1", description="About Smith")["id"]
     erase(admin)
     admin.open("c2")

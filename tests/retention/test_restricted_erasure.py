@@ -3,10 +3,10 @@
 import pytest
 from sqlalchemy import update
 
-from services.retention import policies, purging
-from services.storage import tables
-from services.storage.clock import timestamp
-from workers.tasks import tidy
+from weighbridge.domain.events import timestamp
+from weighbridge.service import erasure
+from weighbridge.storage import retention, tables
+from weighbridge.workers.tasks import tidy
 
 WHY = {"reason": "Order 12"}
 LATER = {"Prefer": "respond-async"}
@@ -15,8 +15,8 @@ BAD_ROW = "case,report,test,result\n{},R,no-such-test,true"
 
 @pytest.fixture(autouse=True)
 def _no_waiting(monkeypatch):
-    monkeypatch.setattr(purging, "SETTLING", 0)
-    monkeypatch.setattr(policies, "NOTICE", -policies.NOTICE)
+    monkeypatch.setattr(erasure, "SETTLING", 0)
+    monkeypatch.setattr(retention, "NOTICE", -retention.NOTICE)
 
 
 @pytest.fixture

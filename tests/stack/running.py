@@ -6,14 +6,14 @@ import signal
 import subprocess
 from contextlib import closing, contextmanager, suppress
 
-import httpx
+import httpx2
 import psutil
 
 from benchmarks.timing import WEIGHBRIDGE
-from services.access import keys
-from services.settings import Settings
-from services.storage.database import Database, database_url
 from tests.support import eventually
+from weighbridge.configuration import Configuration
+from weighbridge.storage import keys
+from weighbridge.storage.database import Database, database_url
 
 WAIT = {"Prefer": "wait=60"}
 
@@ -26,7 +26,7 @@ class Stack:
         self.address = re.search(r"http://[\d.:]+", self.log)[0]
         self.key = re.search(r"wb_\w+", self.log)[0]
         headers = {"Authorization": f"Bearer {self.key}"}
-        self.http = httpx.Client(
+        self.http = httpx2.Client(
             base_url=self.address, headers=headers, timeout=90, trust_env=False
         )
 
@@ -52,7 +52,7 @@ class Stack:
                 worker.resume()
 
     def admin_key_of(self, agency):
-        with closing(Database(database_url(Settings(self._log.parent / "data")))) as database:
+        with closing(Database(database_url(Configuration(self._log.parent / "data")))) as database:
             return keys.create(database, agency, "admin")["key"]
 
     def send(self, case, id, kind, **data):

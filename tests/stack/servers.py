@@ -16,8 +16,8 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from redis import RedisError
 
-from services.storage.cache import connect
 from tests.support import eventually, require
+from weighbridge.storage.cache import connect
 
 
 class Postgres:

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-import httpx
+import httpx2
 import pytest
 
 from benchmarks.timing import WEIGHBRIDGE
@@ -57,7 +57,7 @@ def test_the_example_case_system_goes_down_comes_back_and_ends_up_to_date(stack,
         run("report", "R-1", "NET-CONN", "Found")
         eventually(lambda: holds(2))
         forged = {"type": "assessment.updated", "data": {"case": "2027-0142", "version": 99}}
-        assert httpx.post(f"http://127.0.0.1:{port}/", json=forged).status_code == 401
+        assert httpx2.post(f"http://127.0.0.1:{port}/", json=forged).status_code == 401
 
     for result in (
         ("R-2", "MTIME", "not found"),
@@ -67,7 +67,7 @@ def test_the_example_case_system_goes_down_comes_back_and_ends_up_to_date(stack,
         run("report", *result)
     latest = stack.http.get("/v1/cases/2027-0142/assessment", headers=WAIT).json()
     eventually(lambda: stack.http.get("/v1/subscriptions").json()["items"][0]["failing_since"])
-    stack.child("workers.courier").kill()
+    stack.child("weighbridge.workers.courier").kill()
     assert holds(2)
 
     with listening():

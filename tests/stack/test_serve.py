@@ -8,16 +8,16 @@ from contextlib import suppress
 from importlib import metadata
 from zipfile import ZipFile
 
-import httpx
+import httpx2
 import psutil
 import pytest
 from packaging.requirements import Requirement
 
 from benchmarks import generated
 from benchmarks.timing import WEIGHBRIDGE
-from services.cli.serve import listen
 from tests.stack.running import WAIT, serving
 from tests.support import ROOT, eventually, require
+from weighbridge.cli.serve import listen
 
 
 def check_the_demo(stack):
@@ -41,7 +41,7 @@ def test_each_child_is_restarted_and_no_event_is_lost(tmp_path):
         assert all(path.stat().st_mode & 0o077 == 0 for path in (tmp_path / "data").glob("**/*"))
 
         for number, word in enumerate(
-            ("weighbridge.assessments", "workers.application", "redis-server"), 1
+            ("weighbridge.assessments", "weighbridge.workers.application", "redis-server"), 1
         ):
             victim = stack.child(word)
             victim.kill()
@@ -52,7 +52,7 @@ def test_each_child_is_restarted_and_no_event_is_lost(tmp_path):
         eventually(lambda: "The API ended" in stack.log)
 
         def answer():
-            with suppress(httpx.TransportError):  # A connection to the killed API is cut.
+            with suppress(httpx2.TransportError):  # A connection to the killed API is cut.
                 return stack.http.get("/v1/cases/demo/assessment").json()
 
         assert eventually(answer)["version"] == 5
@@ -142,7 +142,7 @@ def test_installed_outside_the_checkout_it_does_the_same_job(tmp_path):
     run(*pip, "--python", "environment/bin/python", "install", "--no-compile", "--no-deps", target)
     shutil.rmtree(copy)
     link_what_it_declares(installed)
-    packages = (installed / name for name in ("schemas", "services", "workers"))
+    packages = [installed / "weighbridge"]
     files = [path for package in packages for path in package.rglob("*") if path.is_file()]
     with ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         packed = {name: wheel.read(name) for name in wheel.namelist() if ".dist-info" not in name}

@@ -7,12 +7,12 @@ import pytest
 from sqlalchemy import select
 
 from benchmarks.timing import WEIGHBRIDGE
-from services.errors import InputError
-from services.settings import Settings
-from services.storage import backup, tables
-from services.storage.database import Database, database_url
-from services.storage.migrate import upgrade
 from tests.service import Client, Service
+from weighbridge.configuration import Configuration
+from weighbridge.errors import InputError
+from weighbridge.storage import backup, tables
+from weighbridge.storage.backup import upgrade
+from weighbridge.storage.database import Database, database_url
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def store(each_store):
 @pytest.fixture(params=["sqlite", "postgresql"])
 def empty(request, postgres, tmp_path):
     with postgres.new_database() as url:
-        settings = Settings(tmp_path / "new", url if request.param == "postgresql" else None)
+        settings = Configuration(tmp_path / "new", url if request.param == "postgresql" else None)
         with closing(Database(database_url(settings))) as database:
             upgrade(database)
             yield database

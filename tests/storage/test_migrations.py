@@ -9,12 +9,12 @@ import pytest
 from alembic import command
 from sqlalchemy import MetaData, select
 
-from services.settings import Settings
-from services.storage import backup, migrate
-from services.storage.database import Database, database_url
-from services.storage.tables import subscriptions
 from tests.service import Client, Service
 from tests.support import ROOT
+from weighbridge.configuration import Configuration
+from weighbridge.storage import backup
+from weighbridge.storage.database import Database, database_url
+from weighbridge.storage.tables import subscriptions
 
 STORED = ROOT / "tests/stored/0.1.0"
 READ = """INSERT INTO reads (agency, case_name, principal, key_id, what, read_at, version)
@@ -26,7 +26,7 @@ VALUES (2, 'demo', 'old', '', '2027-01-01T00:00:00.000000Z', 'demo',
 
 
 def load_as_it_was(file, database):
-    config, then = migrate._config(), MetaData()
+    config, then = backup._config(), MetaData()
     with closing(backup._open(file)) as old, old.read() as source, database.write() as target:
         config.attributes["connection"] = target
         command.upgrade(config, "0001")
@@ -47,16 +47,16 @@ def service(request, tmp_path):
         old.execute(BY_THE_PERIOD)
         old.executemany(READ, [("to-the-end", 3), ("for-a-while", 2)])
     url = None if request.param == "SQLite" else request.getfixturevalue("postgres_url")
-    settings = Settings(tmp_path, url)
+    settings = Configuration(tmp_path, url)
     with closing(Database(database_url(settings))) as database:
         if request.param == "PostgreSQL":
             load_as_it_was(file, database)
-        migrate.upgrade(database)
+        backup.upgrade(database)
         if request.param == "restored":
             backup.restore(file, database)
         service = Service(database, settings)
         yield service
-        service.app.extensions["news"].close()
+        service.app.extensions["runtime"].announcements.close()
 
 
 def test_old_tombstones_show_to_proven_readers_and_old_subscriptions_hear_of_new_ones(service):
@@ -86,7 +86,7 @@ def test_a_subscription_that_an_admin_disabled_is_told_from_others(tmp_path, rea
     file = shutil.copy(STORED / "data/weighbridge.db", tmp_path)
     with closing(sqlite3.connect(file)) as old, old:
         old.execute("UPDATE subscriptions SET disabled_reason = ?", [reason])
-    with closing(Database(database_url(Settings(tmp_path, None)))) as database:
-        migrate.upgrade(database)
+    with closing(Database(database_url(Configuration(tmp_path, None)))) as database:
+        backup.upgrade(database)
         with database.read() as connection:
             assert connection.scalar(select(subscriptions.c.disabled_by)) == admin

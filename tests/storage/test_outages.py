@@ -9,12 +9,13 @@ import psycopg
 import pytest
 from sqlalchemy.exc import IntegrityError
 
-from services.errors import InputError
-from services.settings import Settings
-from services.storage import database as database_module
-from services.storage.data_directory import make_private
-from services.storage.queue import ASSESS, Waker, create_celery
-from services.storage.tables import feeds
+from weighbridge.configuration import Configuration
+from weighbridge.domain.operations import ASSESS
+from weighbridge.errors import InputError
+from weighbridge.storage import database as database_module
+from weighbridge.storage.database import make_private
+from weighbridge.storage.tables import feeds
+from weighbridge.workers.broker import Waker, create_celery
 
 
 def test_a_wake_up_returns_while_redis_is_still_hanging():
@@ -71,7 +72,7 @@ def test_an_existing_data_directory_is_closed_to_others_unless_it_is_shared(tmp_
 def test_a_bad_setting_is_named(name, monkeypatch, tmp_path):
     monkeypatch.setitem(os.environ, f"WEIGHBRIDGE_{name}", "nonsense")
     with pytest.raises(InputError, match=f"WEIGHBRIDGE_{name} must"):
-        database_module.database_url(Settings.from_environment(tmp_path))
+        database_module.database_url(Configuration.from_environment(tmp_path))
 
 
 @pytest.mark.parametrize("store", ["postgresql"])

@@ -6,12 +6,12 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from services.cases.integrity import broken_cases
-from services.settings import Settings
-from services.storage import backup
-from services.storage.database import Database, database_url
-from services.storage.migrate import upgrade
 from tests.stack.servers import pgbouncer
+from weighbridge.configuration import Configuration
+from weighbridge.storage import backup
+from weighbridge.storage.backup import upgrade
+from weighbridge.storage.database import Database, database_url
+from weighbridge.storage.events import broken_cases
 
 # A deferred trigger runs as its transaction commits, so it sees the setting that decides.
 WATCH_COMMITS = """
@@ -35,7 +35,7 @@ UNION ALL SELECT pg_listening_channels()
 
 
 def opened(url, directory):
-    return closing(Database(database_url(Settings(directory, url))))
+    return closing(Database(database_url(Configuration(directory, url))))
 
 
 def query(url, statement):

@@ -10,10 +10,10 @@ import pytest
 import trustme
 from sqlalchemy.exc import OperationalError
 
-from services.settings import Settings
-from services.storage.database import Database, database_url
 from tests.stack.servers import free_port, postgres_server
 from tests.support import eventually
+from weighbridge.configuration import Configuration
+from weighbridge.storage.database import Database, database_url
 
 IS_ENCRYPTED = "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()"
 AUTHORITY = trustme.CA()
@@ -56,7 +56,7 @@ def address(server, options=""):
 
 def is_encrypted(server, url):
     with (
-        closing(Database(database_url(Settings(Path(), url)))) as database,
+        closing(Database(database_url(Configuration(Path(), url)))) as database,
         unprivileged(server),
         database.read() as reader,
         database.write() as writer,

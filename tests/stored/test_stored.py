@@ -6,14 +6,14 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-
 from services.cases.integrity import broken_cases
 from services.disclosure.reading import read_bundle
 from services.disclosure.verifying import FAILED, OK, verify
 from services.settings import Settings
+from services.storage.migrate import upgrade
+
 from services.storage import backup
 from services.storage.database import Database, database_url
-from services.storage.migrate import upgrade
 from tests.service import Client, Service
 from tests.stored.make import CASES
 

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import yaml
 
-from services import __version__
-from services.settings import Settings
-from services.storage.database import Database, database_url
-from services.storage.migrate import upgrade
 from tests.service import Service
 from tests.support import child, example, network
+from weighbridge import __version__
+from weighbridge.configuration import Configuration
+from weighbridge.storage.backup import upgrade
+from weighbridge.storage.database import Database, database_url
 
 HERE = Path(__file__).parent
 TRUSTED = {"true_positive": 0.8, "false_positive": 0.05}
@@ -99,7 +99,7 @@ def fill(office, lab):
 if __name__ == "__main__":
     assert __version__ == "0.1.0"
     with tempfile.TemporaryDirectory() as scratch:
-        settings = Settings(Path(scratch))
+        settings = Configuration(Path(scratch))
         upgrade(database := Database(database_url(settings)))
         service = Service(database, settings)
         office = service.client(principal="office")

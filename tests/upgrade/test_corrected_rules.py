@@ -5,19 +5,21 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import pytest
 
-from services import __version__
-from services.cases.integrity import broken_cases
-from services.disclosure import verifying
-from services.disclosure.verifying import ADVICE_CHANGED, FAILED, OK, RULE_CHANGED, verify
-from services.settings import Settings
-from services.storage import backup
-from services.storage.chores import MOST_ATTEMPTS
-from services.storage.database import Database, database_url
-from services.storage.migrate import upgrade
 from tests.service import Service
 from tests.support import p_true
+from weighbridge import __version__
+from weighbridge.configuration import Configuration
+from weighbridge.disclosure import verification
+from weighbridge.disclosure.verification import ADVICE_CHANGED, FAILED, OK, RULE_CHANGED, verify
+from weighbridge.domain.bundles import Bundle
+from weighbridge.storage import backup
+from weighbridge.storage.backup import upgrade
+from weighbridge.storage.database import Database, database_url
+from weighbridge.storage.events import broken_cases
+from weighbridge.storage.leases import MOST_ATTEMPTS
 
 HERE = Path(__file__).parent
 BUNDLES = json.loads((HERE / "bundles.json").read_text())
@@ -42,21 +44,23 @@ NOW = {
 def upgraded(request, tmp_path):
     stored = shutil.copy(HERE / "cases.db", tmp_path / "weighbridge.db")
     url = None if request.param == "in place" else request.getfixturevalue("postgres_url")
-    settings = Settings(tmp_path, url)
+    settings = Configuration(tmp_path, url)
     with closing(Database(database_url(settings))) as database:
         upgrade(database)
         if url:
             backup.restore(Path(stored), database)
         service = Service(database, settings)
         yield service
-        service.app.extensions["news"].close()
+        service.app.extensions["runtime"].announcements.close()
 
 
 @pytest.fixture
 def outcome(monkeypatch):
     """Of the assessment's check. pgmpy takes seconds, and has a test of its own."""
-    monkeypatch.setattr(verifying, "joint_tables", lambda *_: None)
-    return lambda bundle: {c.name: c.outcome for c in verify(bundle, None)}["assessment"]
+    monkeypatch.setattr(verification, "joint_tables", lambda *_: None)
+    return lambda bundle: {
+        c.name: c.outcome for c in verify(msgspec.convert(bundle, Bundle), None)
+    }["assessment"]
 
 
 def test_open_cases_are_assessed_again_and_what_was_published_stays(upgraded, outcome):
@@ -124,5 +128,8 @@ def test_a_wrong_score_in_an_old_bundle_fails(outcome):
 
 
 def test_pgmpy_checks_an_old_bundle_under_the_rules_that_made_it():
-    checks = {check.name: check.outcome for check in verify(BUNDLES["witness"], None)}
+    checks = {
+        check.name: check.outcome
+        for check in verify(msgspec.convert(BUNDLES["witness"], Bundle), None)
+    }
     assert (checks["assessment"], checks["pgmpy"]) == (RULE_CHANGED, OK)

@@ -10,11 +10,12 @@ from typing import Any
 
 from lark import Lark, Token, UnexpectedInput
 
-from services.errors import InputError, TooLargeError, suggestion
-from services.formats.foreign.braces import syntax_error
-from services.formats.foreign.drafts import Draft, finished, numbers, refusal
-from services.formats.text import MOST_VALUES
-from services.wording import quoted
+from weighbridge.domain.shapes import Document
+from weighbridge.errors import InputError, TooLargeError, suggestion
+from weighbridge.formats.foreign.braces import syntax_error
+from weighbridge.formats.foreign.network import ForeignNode, finished, numbers, refusal
+from weighbridge.formats.text import MOST_VALUES
+from weighbridge.wording import quoted
 
 # A run of rows is one token: a large file has a million numbers, too many to lex one by one.
 _GRAMMAR = r"""
@@ -47,7 +48,7 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr")
 
 
-def parse(text: str) -> dict[str, Any]:
+def parse(text: str) -> Document:
     if "//" in text or "/*" in text:
         text = _QUOTE_OR_COMMENT.sub(lambda it: it[1] or " " + "\n" * it[0].count("\n"), text)
     try:
@@ -55,8 +56,8 @@ def parse(text: str) -> dict[str, Any]:
     except UnexpectedInput as error:
         raise syntax_error("BIF", text, error) from None
 
-    document: dict[str, Any] = {}
-    nodes: dict[str, dict[str, Any]] = {}
+    document: Document = {}
+    nodes: dict[str, Document] = {}
     notes: list[str] = []
     for block in blocks:
         if block.data == "network" and block.children:
@@ -91,22 +92,24 @@ def _numbers(token: Token, node: str, text: str, expected: int) -> list[float]:
     return found
 
 
-def _read_variable(nodes: dict[str, dict[str, Any]], token: Token, *parts: Token) -> list[str]:
+def _read_variable(nodes: dict[str, Document], token: Token, *parts: Token) -> list[str]:
     count, body = (part for part in parts if part.type != "PROPERTY")
     name, states = token.strip('"'), _names(body[1:-1], int(count))
     if name in nodes:
         raise _refusal(token, name, "it is defined twice.")
     if not 0 < len(states) == int(count):
         raise _refusal(token, name, f"it declares {count} states but lists {len(states)}.")
-    draft = Draft(name, token.line)
+    variable = ForeignNode(name, token.line)
     notes = [
-        draft.read_property(part[len("property") : -1]) for part in parts if part.type == "PROPERTY"
+        variable.read_property(part[len("property") : -1])
+        for part in parts
+        if part.type == "PROPERTY"
     ]
-    nodes[name] = {"id": name, "states": list(states), **draft.fields}
+    nodes[name] = {"id": name, "states": list(states), **variable.fields}
     return list(filter(None, notes))
 
 
-def _read_probability(nodes: dict[str, dict[str, Any]], block: Any, room: int) -> int:
+def _read_probability(nodes: dict[str, Document], block: Any, room: int) -> int:
     """Give a node its parents and table. Return the table's size."""
     family, *entries = block.children
     head = family.children[0]

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from lark import Lark, Token, UnexpectedInput
 
-from services.errors import InputError
-from services.formats.foreign.drafts import refusal
-from services.wording import quoted
+from weighbridge.errors import InputError
+from weighbridge.formats.foreign.network import refusal
+from weighbridge.wording import quoted
 
 # A run of unquoted text is one token: a large file has too many numbers to lex one by one.
 _GRAMMAR = r"""

@@ -1,15 +1,21 @@
 """Netica's DNET-1 format."""
 
 from itertools import pairwise
-from typing import Any
 
-from services.errors import InputError
-from services.formats.foreign import braces
-from services.formats.foreign.drafts import Draft, Drafts, interval_names, refusal, saved_finding
-from services.wording import quoted
+from weighbridge.domain.shapes import Document
+from weighbridge.errors import InputError
+from weighbridge.formats.foreign import braces
+from weighbridge.formats.foreign.network import (
+    ForeignNetwork,
+    ForeignNode,
+    interval_names,
+    refusal,
+    saved_finding,
+)
+from weighbridge.wording import quoted
 
 
-def parse(text: str) -> dict[str, Any]:
+def parse(text: str) -> Document:
     nets = [
         each
         for each in braces.parse(text, braces.NETICA, "Netica DNET").inner()
@@ -17,7 +23,7 @@ def parse(text: str) -> dict[str, Any]:
     ]
     if len(nets) != 1:
         raise InputError(f"A Netica file must hold one `bnet`; this one has {len(nets)}.")
-    drafts, templates = Drafts(), dict[str, dict[str, list[str]]]()
+    foreign, templates = ForeignNetwork(), dict[str, dict[str, list[str]]]()
     for block in nets[0].inner():
         is_template = block.words[:1] == ["define"]
         words = block.words[is_template:]
@@ -35,64 +41,66 @@ def parse(text: str) -> dict[str, Any]:
         templates[words[1]] = fields | block.fields
         if not is_template:
             _read_node(
-                drafts, Draft(words[1], block.line), block._replace(fields=templates[words[1]])
+                foreign,
+                ForeignNode(words[1], block.line),
+                block._replace(fields=templates[words[1]]),
             )
-    return drafts.document(
+    return foreign.document(
         {"name": "".join(nets[0].words[1:2]), "description": nets[0].text("comment")}
     )
 
 
-def _read_node(drafts: Drafts, draft: Draft, block: braces.Block) -> None:
+def _read_node(foreign: ForeignNetwork, variable: ForeignNode, block: braces.Block) -> None:
     fields, kind = block.fields, block.text("kind") or "NATURE"
     if kind in ("CONSTANT", "ASSUME") and not fields.get("parents"):
         # Titles and notes are constants. So are parameters of equations, which tables include.
         if fields.keys() & {"value", "evidence", "states", "levels"}:
-            drafts.notes.append(
-                f"{quoted(draft.id)} is a constant, not a variable, and is left out."
+            foreign.notes.append(
+                f"{quoted(variable.id)} is a constant, not a variable, and is left out."
             )
         return
     if kind != "NATURE":
-        raise draft.unsupported(kind)
+        raise variable.unsupported(kind)
     if any(delay != "0" for delay in fields.get("delays", ())):
-        raise draft.refusal("it has time-delay links. Expand the network in Netica first.")
+        raise variable.refusal("it has time-delay links. Expand the network in Netica first.")
 
     levels, is_continuous = fields.get("levels", []), block.text("discrete") == "FALSE"
     implied = interval_names(levels) if is_continuous else levels
     if is_continuous and not implied:
-        raise draft.unsupported("continuous")
+        raise variable.unsupported("continuous")
     count = block.text("numstates")
     numbered = (
         [f"State {n}" for n in range(int(count))] if count.isdecimal() and len(count) < 5 else []
     )
     titles = fields.get("statetitles", [])
-    draft.states = fields.get("states") or (
+    variable.states = fields.get("states") or (
         titles if titles and all(titles) else implied or numbered
     )
-    draft.parents = fields.get("parents", [])
+    variable.parents = fields.get("parents", [])
     if "probs" in fields:
-        draft.values = draft.numbers(fields["probs"])
+        variable.values = variable.numbers(fields["probs"])
     elif "functable" in fields:
         places = {
-            word: _place(draft, word, levels, is_continuous) for word in set(fields["functable"])
+            word: _place(variable, word, levels, is_continuous) for word in set(fields["functable"])
         }
-        draft.set_results([places[word] for word in fields["functable"]])
+        variable.set_results([places[word] for word in fields["functable"]])
     centres = [each.fields["center"] for each in block.inner() if "center" in each.fields]
-    draft.describe(block.text("title"), block.text("comment"), centres[0] if centres else ())
+    variable.describe(block.text("title"), block.text("comment"), centres[0] if centres else ())
     for name in ("evidence", "likelihood", "value"):
         if name in fields:
-            drafts.notes.append(saved_finding(draft.id, " ".join(fields[name])))
+            foreign.notes.append(saved_finding(variable.id, " ".join(fields[name])))
             break
-    drafts.add(draft)
+    foreign.add(variable)
 
 
-def _place(draft: Draft, word: str, levels: list[str], is_continuous: bool) -> int:
+def _place(variable: ForeignNode, word: str, levels: list[str], is_continuous: bool) -> int:
     """A function table gives a state's name, `#` and its place, or a value within its levels."""
-    if word in draft.states or word[:1].isalpha():
-        return draft.place(word)
+    if word in variable.states or word[:1].isalpha():
+        return variable.place(word)
     if word[:1] == "#":
-        places = [at for at in range(len(draft.states)) if word == f"#{at}"]
+        places = [at for at in range(len(variable.states)) if word == f"#{at}"]
     else:
-        value, *edges = draft.numbers([word, *levels])
+        value, *edges = variable.numbers([word, *levels])
         if is_continuous:
             spans = list(enumerate(pairwise(edges)))
             places = [
@@ -101,6 +109,8 @@ def _place(draft: Draft, word: str, levels: list[str], is_continuous: bool) -> i
             places += [at for at, ends in spans if value == max(ends)]
         else:
             places = [at for at, level in enumerate(edges) if level == value]
-    if not places or places[0] >= len(draft.states):
-        raise draft.refusal(f"its function table has {quoted(word)}, which is none of its states.")
+    if not places or places[0] >= len(variable.states):
+        raise variable.refusal(
+            f"its function table has {quoted(word)}, which is none of its states."
+        )
     return places[0]

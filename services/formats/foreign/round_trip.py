@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from services.errors import Path
-from services.formats.foreign.writers import DIALECTS, Names, write
-from services.formats.model_files import read_document
-from services.reasoning.authoring import mentions
-from services.reasoning.authoring.keyed import Keyed, from_keyed, has_parts, to_keyed
-from services.reasoning.authoring.templates import expand
+from weighbridge.authoring import mentions
+from weighbridge.authoring.addresses import KeyedDocument, from_keyed, has_parts, to_keyed
+from weighbridge.authoring.modules import expand
+from weighbridge.domain.documents import ModelFile
+from weighbridge.domain.shapes import Document
+from weighbridge.errors import FieldPath
+from weighbridge.formats.foreign.writers import DIALECTS, Names, write
+from weighbridge.formats.model_files import read_document
 
-Document = Mapping[str, Any]
 
-
-def as_edit_of(base: Document, file: Document, file_format: str) -> dict[str, Any]:
+def as_edit_of(base: ModelFile, file: ModelFile, file_format: str) -> ModelFile:
     """`base`, changed only where the file differs from what an export of `base` would read as."""
     # Netica's and AgenaRisk's files are not written here. They hold about what Hugin's do.
     written = file_format if file_format in DIALECTS else "net"
@@ -22,8 +22,8 @@ def as_edit_of(base: Document, file: Document, file_format: str) -> dict[str, An
     names = Names.of(whole, DIALECTS[written], [])
     was, now = (to_keyed(_in_our_names(each, names)) for each in (echo, file))
     if now["nodes"] == was["nodes"]:
-        whole = dict(base)  # Any repeated groups can stay as they were written.
-    edited: Keyed = _overlay((), to_keyed(whole), was, now)
+        whole = base  # Any repeated groups can stay as they were written.
+    edited: KeyedDocument = _overlay((), to_keyed(whole), was, now)
     mentions.remove([edited], was["nodes"].keys() - now["nodes"].keys())
     for name, node in edited.get("nodes", {}).items():
         if name in was["nodes"]:
@@ -31,7 +31,7 @@ def as_edit_of(base: Document, file: Document, file_format: str) -> dict[str, An
     return from_keyed(edited)
 
 
-def _follow_renamed_states(node: dict[str, Any], before: Sequence[str]) -> None:
+def _follow_renamed_states(node: Document, before: Sequence[str]) -> None:
     """A state that has a new name in the same place is still the positive or the negative one."""
     old, new = ([state.casefold() for state in states] for states in (before, node["states"]))
     for sign in ("positive", "negative"):
@@ -41,7 +41,7 @@ def _follow_renamed_states(node: dict[str, Any], before: Sequence[str]) -> None:
                 node[sign] = node["states"][place]
 
 
-def _overlay(path: Path, own: Any, was: Any, now: Any) -> Any:
+def _overlay(path: FieldPath, own: Any, was: Any, now: Any) -> Any:
     if now == was:
         return own
     if has_parts(path, own, was, now):
@@ -51,16 +51,18 @@ def _overlay(path: Path, own: Any, was: Any, now: Any) -> Any:
     return now
 
 
-def _in_our_names(document: Document, names: Names) -> dict[str, Any]:
+def _in_our_names(document: Mapping[str, Any], names: Names) -> Document:
     ids = {theirs: ours for ours, theirs in names.nodes.items()}
 
     def node_id(name: str) -> str:
         return ids.get(name, name)
 
-    def node(entry: Document) -> dict[str, Any]:
+    def node(entry: Document) -> Document:
         name = node_id(entry["id"])
         states = {theirs: ours for ours, theirs in names.states.get(name, {}).items()}
-        signs = {s: states.get(entry[s], entry[s]) for s in ("positive", "negative") if s in entry}
+        signs: Document = {
+            s: states.get(entry[s], entry[s]) for s in ("positive", "negative") if s in entry
+        }
         own = [states.get(state, state) for state in entry["states"]]
         return {
             **entry,

@@ -6,17 +6,18 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from graphlib import TopologicalSorter
 from itertools import count, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from services.errors import InputError
-from services.formats.foreign.hugin import upside_down
-from services.formats.text import NOT_IN_XML
-from services.reasoning.authoring.templates import expand
-from services.wording import listed, quoted
+from weighbridge.authoring.modules import expand
+from weighbridge.domain.documents import ModelFile
+from weighbridge.domain.shapes import Document
+from weighbridge.errors import InputError
+from weighbridge.formats.foreign.hugin import upside_down
+from weighbridge.formats.text import NOT_IN_XML
+from weighbridge.wording import listed, quoted
 
-Document = Mapping[str, Any]
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 _BIF_WORD = re.compile(r'(?:[^\s,;|(){}\[\]"/]|/(?![/*]))+')
 _TRIMMED = re.compile(r"\S(.*\S)?")
@@ -38,7 +39,7 @@ class Names(NamedTuple):
     states: Mapping[str, Mapping[str, str]]
 
     @classmethod
-    def of(cls, document: Document, dialect: Dialect, notes: list[str]) -> "Names":
+    def of(cls, document: ModelFile, dialect: Dialect, notes: list[str]) -> "Names":
         nodes = {node["id"]: node["states"] for node in document["nodes"]}
         return cls(
             _renamed(list(nodes), dialect.ids, "Node", notes),
@@ -49,7 +50,7 @@ class Names(NamedTuple):
         )
 
 
-def write(document: Document, file_format: str) -> tuple[bytes, list[str]]:
+def write(document: ModelFile, file_format: str) -> tuple[bytes, list[str]]:
     """Return the file, and what was renamed or left out. The file's first comments repeat that."""
     if document["kind"] != "network":
         raise InputError(

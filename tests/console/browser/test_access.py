@@ -1,6 +1,6 @@
 import re
 
-import httpx
+import httpx2
 from playwright.sync_api import expect
 
 from tests.receivers import Receiver
@@ -59,7 +59,7 @@ def test_revoking_a_key_clears_the_screen_and_loses_no_typing(console):
     expect(console.dialog).to_be_visible()
     # A later sign-in in another tab changes the CSRF token under this one.
     bearer = {"Authorization": f"Bearer {replacement}"}
-    later = httpx.post(f"{console.stack.address}/console/sign-in", headers=bearer, trust_env=False)
+    later = httpx2.post(f"{console.stack.address}/console/sign-in", headers=bearer, trust_env=False)
     cookie = {"name": "weighbridge", "value": later.cookies["weighbridge"], "url": page.url}
     page.context.add_cookies([cookie])
     console.submit("Record")

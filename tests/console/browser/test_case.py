@@ -3,8 +3,8 @@ import re
 
 from playwright.sync_api import expect
 
-from services.wording import percent
 from tests.console.browser.driving import unique
+from weighbridge.wording import percent
 
 INTERNET, HASHES = "Working internet connection", "Copy and source hashes match"
 

@@ -2,9 +2,9 @@ import random
 
 from playwright.sync_api import expect
 
-from services.wording import exact_percent, percents, points
 from tests.console.browser.driving import JARGON
 from tests.support import child, network
+from weighbridge.wording import exact_percent, percents, points
 
 MARKUP = '<img src=x onerror="alert(1)">&amp;'
 CASE_TABS = ("Tests", "Methods", "Plan", "Weights", "Network", "Assumptions")

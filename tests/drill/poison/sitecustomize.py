@@ -7,14 +7,14 @@ import os
 import signal
 import sys
 
-if "workers.worker" in sys.orig_argv:
-    from services.cases import assessing
+if "weighbridge.workers.worker" in sys.orig_argv:
+    from weighbridge.service import publication
 
-    def compute(database, case, compute=assessing.compute):
+    def compute(database, case, compute=publication.compute):
         if case.name == "poison":
             os.kill(os.getpid(), signal.SIGKILL)
         if case.title == "Too large":
             raise MemoryError
         return compute(database, case)
 
-    assessing.compute = compute
+    publication.compute = compute

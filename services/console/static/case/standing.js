@@ -79,9 +79,10 @@ export function standingCard(live) {
   function update() {
     const { assessment, outline } = live;
     const all = assessment?.status === "ok" ? contenders(outline, assessment) : [];
-    const best = Math.max(...all.map((each) => each.probability));
-    const leaders = all.filter((each) => each.probability >= best * (1 - 1e-9));
-    if (leaders.length === 1 && all.length > 1) leaders[0].leads = true;
+    const [leader, tied] = assessment?.leading ?? [];
+    for (const each of leader && !tied && all.length > 1 ? all : []) {
+      each.leads = each.node === leader.hypothesis && each.state === leader.state;
+    }
     list.set(all);
     fill(
       above,

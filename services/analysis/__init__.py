@@ -1,0 +1,1 @@
+"""The answers that take inference: rankings, advice, plans and explanations."""

@@ -1,0 +1,1 @@
+"""A model's document: editing it, merging it with others, and compiling it."""

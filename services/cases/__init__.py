@@ -1,1 +1,0 @@
-"""Cases: the ledger, the fold from events to state, and assessments."""

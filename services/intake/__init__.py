@@ -1,1 +1,0 @@
-"""Files that are sent in: models, and labs' results."""

@@ -1,1 +1,0 @@
-"""Questions that a worker answers: they pass through Redis, and change nothing stored."""

@@ -1,1 +1,0 @@
-"""Updating a model from closed cases."""

@@ -1,0 +1,1 @@
+"""The Python interface. `weighbridge` itself exports its public names."""

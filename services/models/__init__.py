@@ -1,1 +1,0 @@
-"""Stored models and their revisions, and the mappings from senders' codes onto them."""

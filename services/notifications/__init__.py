@@ -1,1 +1,0 @@
-"""What changed in a case, and telling subscribers of it."""

@@ -1,1 +1,0 @@
-"""Pure reasoning about a case: no web, queue or database."""

@@ -1,1 +1,0 @@
-"""Working on the documents of models: editing, comparing, merging and repeating."""

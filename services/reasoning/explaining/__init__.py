@@ -1,1 +1,0 @@
-"""Why a result is what it is, well enough for disclosure."""

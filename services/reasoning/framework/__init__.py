@@ -1,1 +1,0 @@
-"""The Hypothesis Management Framework: models as a matrix of hypotheses and indicators."""

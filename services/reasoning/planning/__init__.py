@@ -1,1 +1,0 @@
-"""Looking further ahead than one test."""

@@ -1,1 +1,0 @@
-"""How long cases are kept: legal holds, the retention period, and erasure."""
