@@ -1,4 +1,4 @@
-# Weighbridge on one host. See docs/deployment.md. No secret has a default.
+# Weighbridge on one host. See docs/operators/deployment.md. No secret has a default.
 name: weighbridge
 
 x-weighbridge: &weighbridge

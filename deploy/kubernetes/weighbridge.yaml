@@ -1,4 +1,4 @@
-# Weighbridge, on a PostgreSQL and a Redis that you provide. See docs/deployment.md.
+# Weighbridge, on a PostgreSQL and a Redis that you provide. See docs/operators/deployment.md.
 # It needs the Secrets `weighbridge` and `weighbridge-tls`, which have no defaults.
 apiVersion: v1
 kind: List
