@@ -7,16 +7,31 @@ from ipaddress import ip_network
 import pytest
 from sqlalchemy import make_url
 
+from services.reasoning.engine.propagator import compile_loops
 from services.settings import Settings
 from services.storage.database import Database, database_url
 from services.storage.migrate import upgrade
+from services.storage.tables import metadata
+from tests import economies
 from tests.service import Service
 from tests.stack.servers import postgres_server
 
 SLOWEST = (
-    *("browser", "test_serve.py", "test_short_drill.py", "test_openapi.py", "test_processes.py"),
+    *("browser", "test_short_drill.py", "test_openapi.py", "test_serve.py", "test_processes.py"),
     *("test_case_system.py", "test_end_to_end.py", "test_on_postgresql.py", "test_backup.py"),
+    *("test_commands.py", "test_limits.py", "test_against_the_rules.py", "test_row_versions.py"),
 )
+
+
+def pytest_configure():
+    economies.apply()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection(session):
+    """While the others collect, one process compiles the engine, which each would do at once."""
+    if session.config.pluginmanager.has_plugin("dsession"):
+        compile_loops()
 
 
 def _group_of(item):
@@ -28,7 +43,8 @@ def _group_of(item):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Begun last, one of the slowest would run on while the other cores stood idle."""
-    items.sort(key=lambda item: _group_of(item) not in SLOWEST)
+    places = {group: place for place, group in enumerate(SLOWEST)}
+    items.sort(key=lambda item: places.get(_group_of(item), len(places)))
     for item in items:
         item.add_marker(pytest.mark.xdist_group(_group_of(item)))
 
@@ -87,7 +103,7 @@ def _empty_postgres(postgres, tmp_path_factory):
 
 @pytest.fixture
 def database_address(store, request):
-    """For PostgreSQL, a copy of a database that was migrated once."""
+    """For PostgreSQL, a copy of a database that was migrated once. A test may alter it."""
     if store == "sqlite":
         yield None
         return
@@ -96,10 +112,35 @@ def database_address(store, request):
         yield url
 
 
+@pytest.fixture(scope="session")
+def _reused_postgres(postgres, _empty_postgres, tmp_path_factory):
+    with postgres.new_database(_empty_postgres) as url:
+        settings = Settings(tmp_path_factory.getbasetemp(), url)
+        with closing(Database(database_url(settings))) as database:
+            yield database
+
+
+def _empty(database):
+    """TRUNCATE would make new files, and have every connection plan its statements again."""
+    deletions = [f'DELETE FROM "{table.name}"' for table in reversed(metadata.sorted_tables)]
+    restart = "SELECT setval(oid, 1, false) FROM pg_class WHERE relkind = 'S'"
+    with database.write() as connection:
+        connection.exec_driver_sql(";".join([*deletions, restart]))
+
+
 @pytest.fixture
-def database(database_address, tmp_path, _empty_sqlite):
+def database(store, request, tmp_path, _empty_sqlite):
+    """On PostgreSQL, tests take turns in one, unless they ask for `database_address` too."""
+    if store == "postgresql" and "database_address" not in request.fixturenames:
+        database = request.getfixturevalue("_reused_postgres")
+        _empty(database)
+        yield database
+        return
     shutil.copy(_empty_sqlite, tmp_path)
-    with closing(Database(database_url(Settings(tmp_path, database_address)))) as database:
+    address = request.getfixturevalue("database_address")
+    with closing(Database(database_url(Settings(tmp_path, address)))) as database:
+        if store == "sqlite":
+            economies.share_compiled_statements(database)
         yield database
 
 

@@ -192,6 +192,7 @@ def test_an_id_that_is_another_cases_reference_needs_saying(admin):
     assert send(admin, row(), "by_id=true")["rows"][0]["case"] == "c1"
 
 
+@pytest.mark.usefixtures("database_address")  # Its listeners must not outlast it.
 def test_unknown_cases_are_looked_up_together_and_with_no_lock(admin, service):
     content = HEADER + "\n".join(f"x{number},R-1,E1,true,," for number in range(1_000))
     statements = {engine: [] for engine in (service.database._reader, service.database._writer)}

@@ -17,6 +17,7 @@ from psycopg.conninfo import conninfo_to_dict
 from redis import RedisError
 
 from services.storage.cache import connect
+from tests.economies import SCRATCH
 from tests.support import eventually, require
 
 
@@ -121,8 +122,7 @@ def kill_family(process):
 
 @contextmanager
 def postgres_server(*, durable=False, certificate=None):
-    # A socket's path must be short, and another user must be able to reach it.
-    with tempfile.TemporaryDirectory(dir="/tmp") as directory:
+    with tempfile.TemporaryDirectory(dir=SCRATCH) as directory:
         server = Postgres(Path(directory), durable=durable)
         if certificate:
             server.listen_on_loopback(certificate)
@@ -139,7 +139,7 @@ def pgbouncer(postgres, url, *, pool_size):
     """The URL of the same database through PgBouncer, in transaction mode."""
     found = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
     program, name = require(found, "PgBouncer"), conninfo_to_dict(url)["dbname"]
-    with tempfile.TemporaryDirectory(dir="/tmp") as directory:
+    with tempfile.TemporaryDirectory(dir=SCRATCH) as directory:
         os.chown(directory, postgres.as_owner.get("user", -1), -1)
         settings = Path(directory, "pgbouncer.ini")
         settings.write_text(
@@ -165,7 +165,7 @@ def _answers(url):
 
 @contextmanager
 def redis_server():
-    with tempfile.TemporaryDirectory(dir="/tmp") as directory:
+    with tempfile.TemporaryDirectory(dir=SCRATCH) as directory:
         server = Redis(directory)
         server.start()
         try:
