@@ -28,7 +28,7 @@ def check_the_demo(stack):
 
 def test_each_child_is_restarted_and_no_event_is_lost(tmp_path):
     require(shutil.which("redis-server"), "redis-server")
-    with serving(tmp_path) as stack:
+    with serving(tmp_path, FORK_WORKERS="") as stack:
         check_the_demo(stack)
         family = [
             psutil.Process(stack.process.pid),

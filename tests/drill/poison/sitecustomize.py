@@ -4,8 +4,14 @@ One with the title `Too large` only fails.
 """
 
 import os
+import runpy
 import signal
 import sys
+from pathlib import Path
+
+# Python loads only the first module of this name. `make drill` times real starts, so does without.
+if "PYTEST_CURRENT_TEST" in os.environ:
+    runpy.run_path(str(Path(__file__).parents[2] / "startup/sitecustomize.py"))
 
 if "workers.worker" in sys.orig_argv:
     from services.cases import assessing
