@@ -33,7 +33,9 @@ def test_the_document_is_valid_and_describes_what_is_served(admin, service):
         jsonschema.validate(admin.get(path).json, schema)
 
 
-def test_schemathesis_finds_no_server_error_and_no_breach_of_the_document(admin, service, tmp_path):
+def test_schemathesis_finds_no_server_error_and_no_breach_of_the_document(
+    admin, service, tmp_path, caplog
+):
     """No courier runs here, so none of the URLs that it makes up is ever called."""
     admin.call("PUT", "/v1/mappings/lab", {"tests": [{"code": "DNA", "node": "E1"}]}, 201)
     subscription = admin.subscribe("http://127.0.0.1:9/")["id"]
@@ -58,7 +60,9 @@ def test_schemathesis_finds_no_server_error_and_no_breach_of_the_document(admin,
         settings += "phases.coverage.enabled = false\n"
     (tmp_path / "schemathesis.toml").write_text(settings)
 
-    server = make_server("127.0.0.1", 0, service.app, threaded=True)
+    # Its thousands of requests come one at a time, and need neither a thread nor a log line each.
+    caplog.set_level("WARNING", "werkzeug")
+    server = make_server("127.0.0.1", 0, service.app)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     command = [
         *(
