@@ -9,6 +9,8 @@ from tests.provider import Provider
 from tests.stack.running import serving
 from tests.support import require
 
+# With fewer processes, Chromium copies less between them.
+SWITCHES = ["--disable-gpu", "--in-process-gpu", "--enable-features=NetworkServiceInProcess2"]
 PATIENCE = 60_000
 expect.set_options(timeout=PATIENCE)
 
@@ -17,7 +19,7 @@ expect.set_options(timeout=PATIENCE)
 def browser():
     path = require(shutil.which("chromium-headless-shell") or shutil.which("chromium"), "Chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=path, args=SWITCHES)
 
 
 @pytest.fixture(scope="package")
