@@ -13,7 +13,7 @@ install: .venv/installed
 # Many tests wait for a server, so one more than the cores run at once. They start hundreds of
 # processes, which must not each compile the project again.
 test: .venv/installed-dev
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses=$$(($$(nproc) + 1)) \
+	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=$$(($$(nproc) + 1)) \
 		--dist=loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev
