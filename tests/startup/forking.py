@@ -7,6 +7,7 @@ The tests of restarting, of an installed copy and of a deployment start them afr
 import ctypes
 import gc
 import importlib
+import multiprocessing.util
 import os
 import runpy
 import signal
@@ -41,6 +42,7 @@ class Popen(subprocess.Popen):
 
 
 def _become(command, environment):
+    status = 0
     try:
         _show_as(" ".join(command[2:]))
         os.closerange(3, os.sysconf("SC_OPEN_MAX"))
@@ -56,11 +58,14 @@ def _become(command, environment):
         importlib.reload(sys.modules["sitecustomize"])  # The drill's looks at the command line.
         runpy.run_module(command[2], run_name="__main__", alter_sys=True)
     except SystemExit as end:
-        os._exit(end.code if isinstance(end.code, int) else int(end.code is not None))
+        status = end.code if isinstance(end.code, int) else int(end.code is not None)
     except BaseException:
         traceback.print_exc()
-        os._exit(1)
-    os._exit(0)
+        status = 1
+    finally:
+        # The pool's temporary folder is removed. The other exit handlers are the parent's.
+        multiprocessing.util._exit_function()
+        os._exit(status)
 
 
 def _show_as(title):
