@@ -14,14 +14,14 @@ install: .venv/installed build/source
 # Many tests wait for a server, so one more than the cores run at once. They start hundreds of
 # processes, which must not each compile the project again.
 test: .venv/installed-dev
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses=$$(($$(nproc) + 1)) \
+	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=$$(($$(nproc) + 1)) \
 		--dist=loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev build/source
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	cd build/source && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache --no-logo
+	cd build/source && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache --no-logo
 
 # Checkers go by the names of folders, so they are shown the package as it is installed.
 build/source: services

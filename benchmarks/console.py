@@ -11,7 +11,7 @@ from typing import Any
 from playwright.sync_api import expect, sync_playwright
 from tabulate import tabulate
 
-from benchmarks import generated
+from tests import generated
 from tests.console.browser.driving import Console
 from tests.stack.running import serving
 

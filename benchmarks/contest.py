@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import weighbridge
-from benchmarks import peers
-from benchmarks.subjects import Subject
-from benchmarks.timing import WEIGHBRIDGE, Run, apart, give_up_after, run_command, seconds_each
+from benchmarks.timing import Run, apart, give_up_after, run_command, seconds_each
+from tests import peers
+from tests.subjects import Subject
+from tests.support import WEIGHBRIDGE
 from weighbridge.analysis.assessor import Assessor
 from weighbridge.domain.findings import Evidence, Finding
 from weighbridge.domain.settings import pose

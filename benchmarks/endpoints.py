@@ -18,9 +18,9 @@ import click
 from sqlalchemy import update
 from tabulate import tabulate
 
-from benchmarks import generated
 from benchmarks.load.clients import BATCH
 from benchmarks.load.contenders import CASES, stock
+from tests import generated
 from tests.receivers import Receiver
 from tests.stack.running import WAIT, Stack, serving
 from tests.stack.servers import postgres_server, redis_server

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from benchmarks import peers, subjects
 from benchmarks.timing import seconds_each
+from tests import peers, subjects
 from weighbridge.authoring.compiler import build_model
 from weighbridge.formats.text import read_file
 

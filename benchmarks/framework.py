@@ -16,8 +16,9 @@ import numpy as np
 import pyagrum as gum
 from tabulate import tabulate
 
-from benchmarks import generated, peers
-from benchmarks.timing import WEIGHBRIDGE, apart, give_up_after, run_command, seconds_each
+from benchmarks.timing import apart, give_up_after, run_command, seconds_each
+from tests import generated, peers
+from tests.support import WEIGHBRIDGE
 from weighbridge.analysis.assessor import Assessor
 from weighbridge.authoring.compiler import build_model
 from weighbridge.authoring.flat_network import as_network

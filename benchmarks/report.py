@@ -10,8 +10,10 @@ from statistics import geometric_mean, median
 
 from tabulate import tabulate
 
-from benchmarks import contest, subjects
-from benchmarks.timing import WEIGHBRIDGE, run_command, seconds_each
+from benchmarks import contest
+from benchmarks.timing import run_command, seconds_each
+from tests import subjects
+from tests.support import WEIGHBRIDGE
 from weighbridge.engine.propagator import compile_loops
 from weighbridge.errors import TooLargeError
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from tabulate import tabulate
 
-from benchmarks import generated, subjects
+from tests import generated, subjects
 from weighbridge.analysis.assessor import Assessor
 from weighbridge.analysis.ranking import entropy
 from weighbridge.analysis.situation import Situation

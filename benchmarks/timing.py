@@ -11,7 +11,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-WEIGHBRIDGE = Path(sys.executable).with_name("weighbridge")
 PEER_MEMORY = 12 * 2**30
 
 

@@ -8,7 +8,7 @@ from weighbridge.analysis.audit import greatest_impacts as impacts_of
 from weighbridge.analysis.situation import Situation
 from weighbridge.analysis.triage import share_capacity
 from weighbridge.domain import settings
-from weighbridge.domain.propositions import read_propositions
+from weighbridge.domain.settings import read_propositions
 from weighbridge.domain.shapes import to_document
 
 

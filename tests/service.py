@@ -1,10 +1,13 @@
 """The API in this process, with fakeredis and a queue that the test runs by hand."""
 
 import json
+import threading
+from contextlib import contextmanager
 from itertools import count
 
 import fakeredis
 from sqlalchemy import func, select, update
+from werkzeug.serving import make_server
 
 from tests.support import example
 from weighbridge.console.app import create_app
@@ -104,3 +107,15 @@ class Client:
 
     def events(self):
         return self.get("/v1/cases/c1/events?limit=1000").json["items"]
+
+
+@contextmanager
+def served(app):
+    server = make_server("127.0.0.1", 0, app)
+    thread = threading.Thread(target=server.serve_forever, args=[0.01])
+    thread.start()
+    try:
+        yield f"http://127.0.0.1:{server.port}"
+    finally:
+        server.shutdown()
+        thread.join()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from importlib.resources import files
 from itertools import combinations
@@ -18,6 +19,9 @@ from weighbridge.formats.model_files import read_document
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 EXAMPLES = Path(str(files("weighbridge") / "examples"))
+
+
+WEIGHBRIDGE = Path(sys.executable).with_name("weighbridge")
 
 
 def require(found, what):

@@ -14,8 +14,8 @@ from tabulate import tabulate
 
 from benchmarks.load.clients import Case, connected
 from benchmarks.load.contenders import CASES, Contender, open_case, running, set_up, stock
-from benchmarks.subjects import SHARED, Subject, load
 from tests.stack.servers import Postgres, postgres_server
+from tests.subjects import SHARED, Subject, load
 from tests.support import EXAMPLES
 from weighbridge.cli.processes import allow_many_sockets
 from weighbridge.storage import assessments, keys

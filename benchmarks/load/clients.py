@@ -11,8 +11,8 @@ from typing import Any
 import aiohttp
 import orjson
 
-from benchmarks import generated
-from benchmarks.subjects import Subject
+from tests import generated
+from tests.subjects import Subject
 
 BATCH = {"Content-Type": "application/cloudevents-batch+json"}
 _ids = count()

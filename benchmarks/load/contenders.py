@@ -12,9 +12,9 @@ from sqlalchemy import func, insert, literal, select
 
 from benchmarks.load import rivals
 from benchmarks.load.clients import Case, Clients, connected
-from benchmarks.subjects import Subject
 from tests.stack.running import serving
 from tests.stack.servers import Postgres, family_of, kill_family, redis_server
+from tests.subjects import Subject
 from tests.support import ROOT
 from weighbridge.cli import processes
 from weighbridge.cli.serve import listen

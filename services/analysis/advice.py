@@ -11,8 +11,8 @@ from weighbridge.analysis.lookahead import Lookahead, lookaheads, telling_pair
 from weighbridge.analysis.ranking import LEAST_UNCERTAINTY, MOST_NAMED, ROUNDING, by_gain
 from weighbridge.analysis.thresholds import Crossers, out_of_reach
 from weighbridge.domain.assessment import Advice, RankedTest
-from weighbridge.domain.availability import Availability
 from weighbridge.domain.findings import Evidence
+from weighbridge.domain.limits import Availability
 from weighbridge.domain.settings import Question, Threshold
 from weighbridge.domain.shapes import Document
 from weighbridge.messages import coded, joined, say

@@ -18,8 +18,8 @@ from weighbridge.domain.assessment import (
     RankedTest,
     leaders,
 )
-from weighbridge.domain.availability import Availability
 from weighbridge.domain.findings import Evidence, Finding, combine
+from weighbridge.domain.limits import Availability
 from weighbridge.domain.model import CompiledModel
 from weighbridge.domain.reviews import ModelCheck, Zero
 from weighbridge.domain.settings import Question

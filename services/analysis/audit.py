@@ -13,8 +13,8 @@ from weighbridge.analysis.assessor import Assessor
 from weighbridge.analysis.inference import Inference
 from weighbridge.authoring.framework import NONE
 from weighbridge.domain.assessment import Claim
-from weighbridge.domain.availability import Availability
 from weighbridge.domain.findings import Evidence, Finding
+from weighbridge.domain.limits import Availability
 from weighbridge.domain.model import CompiledModel, Part
 from weighbridge.domain.outline import DEFAULT_COST, Test
 from weighbridge.domain.reviews import Audit, Favourite, Impact, Remark

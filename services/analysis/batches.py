@@ -7,8 +7,7 @@ from typing import NamedTuple
 from weighbridge.analysis.lookahead import MOST_COMBINATIONS, Prospect
 from weighbridge.analysis.ranking import per_cost
 from weighbridge.analysis.situation import Situation, fits_exactly, fitting
-from weighbridge.domain.availability import Availability
-from weighbridge.domain.limits import Limits, Used
+from weighbridge.domain.limits import Availability, Limits, Used
 from weighbridge.domain.operations import LARGEST_BATCH, Progress, unwatched
 from weighbridge.domain.plans import Batch
 

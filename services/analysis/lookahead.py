@@ -9,8 +9,8 @@ import numpy as np
 
 from weighbridge.analysis.inference import Reasoner, View
 from weighbridge.domain.assessment import RankedTest
-from weighbridge.domain.availability import Availability
 from weighbridge.domain.findings import Evidence
+from weighbridge.domain.limits import Availability
 from weighbridge.engine.network import Floats
 from weighbridge.engine.propagator import Beliefs
 from weighbridge.errors import InputError

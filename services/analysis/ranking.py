@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from weighbridge.analysis.inference import Inference, Reasoner
 from weighbridge.domain.assessment import Outcome, RankedTest
-from weighbridge.domain.availability import Availability
 from weighbridge.domain.findings import Evidence
+from weighbridge.domain.limits import Availability
 from weighbridge.domain.outline import FREE, Node, Test
 from weighbridge.domain.settings import Question
 from weighbridge.engine.propagator import Beliefs

@@ -20,7 +20,7 @@ from weighbridge.domain.explanation import (
 )
 from weighbridge.domain.findings import Finding, combine
 from weighbridge.domain.operations import ENTRIES, Progress, unwatched
-from weighbridge.domain.propositions import Propositions, as_claim, states_of
+from weighbridge.domain.settings import Propositions, as_claim, states_of
 from weighbridge.engine.network import Floats
 from weighbridge.messages import coded
 

@@ -16,7 +16,7 @@ from weighbridge.domain.findings import Evidence, Finding, combine
 from weighbridge.domain.model import Part
 from weighbridge.domain.operations import Progress
 from weighbridge.domain.outline import Node
-from weighbridge.domain.propositions import Propositions
+from weighbridge.domain.settings import Propositions
 from weighbridge.engine.network import Floats
 
 MADE = "reported"

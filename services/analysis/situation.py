@@ -9,9 +9,8 @@ from weighbridge.analysis.assessor import Assessor
 from weighbridge.analysis.lookahead import Outlook
 from weighbridge.analysis.ranking import ROUNDING, uncertainty
 from weighbridge.domain.assessment import Advice, Assessment, ConflictError
-from weighbridge.domain.availability import Availability
 from weighbridge.domain.findings import Finding, combine
-from weighbridge.domain.limits import Limits, Used
+from weighbridge.domain.limits import Availability, Limits, Used
 from weighbridge.domain.model import CompiledModel
 from weighbridge.domain.settings import Question
 

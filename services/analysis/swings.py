@@ -17,7 +17,7 @@ from weighbridge.analysis.inference import log_slopes_in
 from weighbridge.domain.findings import Evidence
 from weighbridge.domain.model import Part
 from weighbridge.domain.outline import Node
-from weighbridge.domain.propositions import Propositions, states_of
+from weighbridge.domain.settings import Propositions, states_of
 from weighbridge.engine.network import Floats
 
 

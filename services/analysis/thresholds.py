@@ -11,8 +11,8 @@ import numpy as np
 from weighbridge.analysis.inference import Inference, Reasoner
 from weighbridge.analysis.lookahead import Lookahead, Results, allowance
 from weighbridge.domain.assessment import ThresholdStatus
-from weighbridge.domain.availability import Availability
 from weighbridge.domain.findings import Evidence
+from weighbridge.domain.limits import Availability
 from weighbridge.domain.model import Part
 from weighbridge.domain.settings import Question
 from weighbridge.engine.network import Floats

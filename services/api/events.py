@@ -67,7 +67,8 @@ _RECEIPTS = {202: (EventReceipt, Items[BatchItem]), 207: Items[BatchItem]}
     "POST /cases/<slug:case>/events",
     Right.REPORT,
     answers=_RECEIPTS,
-    bodies={JSON: NewEvent, **_CLOUD_BODIES},
+    # With the batch's list among these, openapi-python-client makes a call that cannot run.
+    bodies={JSON: NewEvent, STRUCTURED: CloudEvent},
     headers=["Prefer"],
 )
 def post_event(case: str) -> Response:
@@ -75,7 +76,7 @@ def post_event(case: str) -> Response:
 
     Its `Location` has its assessment. With `Prefer: return=representation`, the answer waits for
     the `assessment`, and holds it. In CloudEvents' binary mode, the attributes are `ce-` headers
-    and the body is the data. A batch gets 207 if some events were refused; the rest are stored.
+    and the body is the data. It also takes a batch, as `POST /v1/events` does.
     """
     return _receive(case)
 
@@ -84,7 +85,10 @@ def post_event(case: str) -> Response:
     "POST /events", Right.REPORT, answers=_RECEIPTS, bodies=_CLOUD_BODIES, headers=["Prefer"]
 )
 def post_cloud_events() -> Response:
-    """Add CloudEvents to the cases that their `subject` names."""
+    """Add CloudEvents to the cases that their `subject` names.
+
+    A batch gets 207 if some of its events were refused. The rest are stored.
+    """
     return _receive(None)
 
 

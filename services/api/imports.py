@@ -5,7 +5,7 @@ from flask import Response, url_for
 from weighbridge.api.auth import runtime
 from weighbridge.api.context import caller, wait_for_upload
 from weighbridge.api.responses import Pending, Reply, as_response, paged, pending
-from weighbridge.api.routes import Routes, raw_body
+from weighbridge.api.routes import BYTES, Routes, raw_body
 from weighbridge.domain.lab_rows import MOST_RESULT_BYTES, ImportOptions, ImportReport
 from weighbridge.domain.roles import Right
 from weighbridge.domain.shapes import Page
@@ -16,11 +16,10 @@ from weighbridge.storage.mappings import MappingSummary, StoredMapping
 
 routes = Routes("imports", __doc__)
 
-_FILE = {"application/octet-stream": {"type": "string", "format": "binary"}}
 _REPORT = {200: ImportReport, 202: Pending}
 
 
-@routes.call("POST /imports", Right.REPORT, answers=_REPORT, bodies=_FILE, headers=["Prefer"])
+@routes.call("POST /imports", Right.REPORT, answers=_REPORT, bodies=BYTES, headers=["Prefer"])
 def import_results(query: ImportOptions) -> Response:
     """Record every result in a file, or none. Importing it again adds nothing."""
     sender, content = query.get("source", caller().principal), raw_body(MOST_RESULT_BYTES)

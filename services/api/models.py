@@ -12,7 +12,7 @@ from weighbridge.api.auth import runtime
 from weighbridge.api.context import caller, wait_for_upload
 from weighbridge.api.questions import ANY_FILE, answered_by_a_job, run
 from weighbridge.api.responses import Pending, Reply, as_response, paged, pending, tagged
-from weighbridge.api.routes import JSON, Routes, View, raw_body
+from weighbridge.api.routes import BYTES, JSON, Routes, View, raw_body
 from weighbridge.authoring.addresses import KeyedDocument, to_keyed
 from weighbridge.authoring.edits import differences
 from weighbridge.domain.documents import (
@@ -57,7 +57,7 @@ from weighbridge.wording import quoted
 routes = Routes("models", __doc__, "/v1/models")
 
 _REVISION = "/<slug:name>/revisions/<count:revision>"
-_FILE = {JSON: ModelFile, "application/octet-stream": {"type": "string", "format": "binary"}}
+_FILE = {JSON: ModelFile, **BYTES}
 _UNCHANGED = {304: None}
 
 

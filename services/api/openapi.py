@@ -83,6 +83,9 @@ class _Document:
             placeholder.update(reference)
         for schema in answered.values():
             schema.pop("title", None)
+            # Our pairs hold two of a kind, and not every generator reads `prefixItems`.
+            for pair in (each for each in schema["properties"].values() if "prefixItems" in each):
+                pair["items"] = pair.pop("prefixItems")[0]
         sent = self._spec.to_dict()["components"]["schemas"]
         for event in ("NewEvent", "CloudEvent"):
             sent[event]["properties"]["data"]["anyOf"] = data

@@ -9,7 +9,7 @@ from flask import Response, url_for
 from weighbridge.api.auth import runtime
 from weighbridge.api.context import caller, callers_case, ledger_of, note_read, wait_for
 from weighbridge.api.responses import Pending, pending
-from weighbridge.api.routes import JSON, Routes, View, json_body
+from weighbridge.api.routes import BYTES, JSON, Routes, View, json_body
 from weighbridge.domain.assessment import Origin
 from weighbridge.domain.bundles import Bundle
 from weighbridge.domain.operations import ASSESS, AUDIT, OPERATIONS, Operation, Query, TriageQuery
@@ -34,7 +34,7 @@ from weighbridge.storage.cases import CaseRecord
 
 routes = Routes("questions", __doc__)
 
-ANY_FILE: Document = {"*/*": {}}
+ANY_FILE: Document = {**BYTES, "*/*": {}}
 
 
 def answered_by_a_job(

@@ -24,6 +24,7 @@ from weighbridge.schemas.loader import load, load_query
 MOST_BODY_BYTES = 2**20
 JSON = "application/json"
 
+BYTES = {"application/octet-stream": {"type": "string", "format": "binary"}}
 View = TypeVar("View", bound=Callable[..., Any])
 # For each status or media type: a type, several that it may be, or a JSON Schema.
 Shapes = Mapping[Any, Any]

@@ -13,7 +13,7 @@ from weighbridge.domain.findings import check_source
 from weighbridge.domain.model import CompiledModel, Part
 from weighbridge.domain.outline import Node, Outline, check_arcs, in_working_order, read_node
 from weighbridge.domain.probabilities import rescale_rows
-from weighbridge.domain.propositions import read_propositions
+from weighbridge.domain.settings import read_propositions
 from weighbridge.engine.network import Floats
 from weighbridge.errors import InputError, TooLargeError, within
 from weighbridge.messages import say

@@ -20,8 +20,8 @@ from weighbridge.domain.lab_rows import ImportReport
 from weighbridge.domain.model import CompiledModel
 from weighbridge.domain.outline import Node, Outline
 from weighbridge.domain.plans import Batch, Plan, PlanStep, TestSequence, Triage
-from weighbridge.domain.propositions import as_claim, percent_of, total
 from weighbridge.domain.reviews import Audit, Comparison, Learning
+from weighbridge.domain.settings import as_claim, percent_of, total
 from weighbridge.wording import amount, gain_in_words, in_doubt, listed, percent, percents, points
 
 _MOST_OUTCOMES = 4

@@ -9,14 +9,14 @@ from weighbridge.analysis.answers import answer
 from weighbridge.analysis.swings import PLAUSIBLE_FACTOR, PLAUSIBLE_FOR_ZERO
 from weighbridge.disclosure.bundle import model_of
 from weighbridge.disclosure.verification import has_other_result
-from weighbridge.domain.availability import Availability
 from weighbridge.domain.bundles import Bundle
 from weighbridge.domain.documents import Pin, PropositionPair
 from weighbridge.domain.events import timestamp
 from weighbridge.domain.explanation import USES_PRIOR, VerbalScale, entry_range, signed
+from weighbridge.domain.limits import Availability
 from weighbridge.domain.operations import ASSESS, EXPLAIN, ExplanationQuery, Progress, unwatched
 from weighbridge.domain.outline import Outline
-from weighbridge.domain.propositions import in_words, states_of, total
+from weighbridge.domain.settings import in_words, states_of, total
 from weighbridge.domain.snapshot import Snapshot, WhatIf
 from weighbridge.domain.trail import Labels, Trail, TrailEntry, result_in_words
 from weighbridge.wording import amount, decimal, moment, percent, percents, points

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from weighbridge.domain.availability import Availability
 from weighbridge.domain.case import CaseState, Field, fields_set_by
 from weighbridge.domain.events import (
     RETRACTED,
@@ -12,6 +11,7 @@ from weighbridge.domain.events import (
     NoEffect,
     TestUpdated,
 )
+from weighbridge.domain.limits import Availability
 from weighbridge.domain.outline import Outline
 from weighbridge.domain.register import Register, same_result
 from weighbridge.messages import coded, say

@@ -5,7 +5,7 @@ from math import inf, isnan, log10
 from typing import Annotated, Generic, Literal, NamedTuple, TypeVar
 
 from weighbridge.domain.assessment import CaseAnswer
-from weighbridge.domain.propositions import Proposition, Propositions
+from weighbridge.domain.settings import Proposition, Propositions
 from weighbridge.domain.shapes import Messages, Record, Result, Weights, about
 from weighbridge.messages import say
 from weighbridge.wording import decimal, listed, reaches, times

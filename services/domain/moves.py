@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from math import isclose
 from typing import Any, NamedTuple
 
-from weighbridge.domain.availability import Availability
 from weighbridge.domain.case import CaseState, Renames
 from weighbridge.domain.events import Event, MovedFinding, RecordedFinding, Reference
 from weighbridge.domain.findings import check_rates
+from weighbridge.domain.limits import Availability
 from weighbridge.domain.outline import Outline
 from weighbridge.domain.shapes import Document
 from weighbridge.errors import ClashError, InputError, suggestion, within

@@ -7,7 +7,6 @@ from typing import NamedTuple, Protocol, Self, cast
 
 from cachetools import LRUCache, cached
 
-from weighbridge.domain.availability import Availability
 from weighbridge.domain.case import CaseState, posed
 from weighbridge.domain.codes import Codes, translate
 from weighbridge.domain.documents import Pin
@@ -29,6 +28,7 @@ from weighbridge.domain.events import (
     TestUpdated,
 )
 from weighbridge.domain.findings import check_rates, read_finding
+from weighbridge.domain.limits import Availability
 from weighbridge.domain.moves import Side, check_carried, check_spending, read_renames
 from weighbridge.domain.outline import Outline
 from weighbridge.domain.register import Register

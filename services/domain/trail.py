@@ -27,8 +27,8 @@ from weighbridge.domain.events import (
     TestUpdated,
 )
 from weighbridge.domain.outline import Outline
-from weighbridge.domain.propositions import in_words
 from weighbridge.domain.register import same_result
+from weighbridge.domain.settings import in_words
 from weighbridge.domain.shapes import Moment, Record
 from weighbridge.messages import BY_ID, Sentence, Wording, coded, for_people
 from weighbridge.wording import MOST_LISTED, amount, exact_percent, moment

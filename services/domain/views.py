@@ -6,9 +6,9 @@ from itertools import chain
 from typing import Annotated, Literal, Self
 
 from weighbridge.domain.assessment import Summary, leaders
-from weighbridge.domain.availability import Availability
 from weighbridge.domain.case import CaseState
 from weighbridge.domain.events import RECORDED, RETRACTED, UPDATED, OwnFinding, RecordedFinding
+from weighbridge.domain.limits import Availability
 from weighbridge.domain.outline import Outline, Test
 from weighbridge.domain.rules import tests_only
 from weighbridge.domain.settings import SETTINGS, Question, Terms, settings_in

@@ -11,7 +11,6 @@ from cachetools import LRUCache, cached
 from weighbridge.analysis.answers import answer, triage_cases
 from weighbridge.disclosure import verification
 from weighbridge.disclosure.bundle import read_bundle
-from weighbridge.domain.availability import Availability
 from weighbridge.domain.bundles import Verification
 from weighbridge.domain.case import CaseState
 from weighbridge.domain.codes import Codes
@@ -27,6 +26,7 @@ from weighbridge.domain.events import (
     timestamp,
 )
 from weighbridge.domain.findings import Finding, read_finding
+from weighbridge.domain.limits import Availability
 from weighbridge.domain.model import CompiledModel
 from weighbridge.domain.operations import Found, Operation, Progress, Query, TriageQuery, unwatched
 from weighbridge.domain.outline import Outline

@@ -42,8 +42,7 @@ from weighbridge.domain.operations import (
 )
 from weighbridge.domain.plans import Triage
 from weighbridge.domain.problems import STATUSES_OF_REFUSALS, Problem
-from weighbridge.domain.propositions import states_of
-from weighbridge.domain.settings import Settings
+from weighbridge.domain.settings import Settings, states_of
 from weighbridge.domain.shapes import Document, Page, Record, Slug, to_json
 from weighbridge.domain.views import CaseDetails, CaseTest, ListedCase
 from weighbridge.errors import ClashError, ForbiddenError, InputError, ServiceError, TooLargeError

@@ -201,11 +201,13 @@ def collect(runtime: Runtime, caller: Caller, token: str) -> Collected:
     # Redis has lost the answer, or one of its many cases has been restricted since.
     with runtime.database.write(durable=False) as connection:
         take_turns(connection, f"jobs:{caller.agency}")
-        if jobs.remove_job(connection, record.id):
-            jobs.add_job(
-                connection, record.caller, record.queue, token, job, 0 if file else record.attempts
-            )
-    wake_the_next(runtime, record)
+        if not jobs.remove_job(connection, record.id):  # Another request has seen to it.
+            return Collected(what, None, 0)
+        # The count goes on, so that an answer which Redis cannot hold is refused in the end.
+        attempts = 0 if file else record.attempts
+        job_id = jobs.add_job(connection, record.caller, record.queue, token, job, attempts)
+    if any(each.id == job_id for each in _front(runtime, record.agency, record.queue)):
+        runtime.wake(_TASKS[record.queue], job_id, attempts)
     return Collected(what, None, 0)
 
 

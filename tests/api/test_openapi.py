@@ -1,13 +1,17 @@
+import json
 import os
 import re
 import subprocess
 import sys
 import threading
+from importlib import import_module
 
 import jsonschema
+import pytest
 from openapi_spec_validator import validate
 from werkzeug.serving import make_server
 
+from tests.service import served
 from weighbridge.vocabulary import CHANGE_TYPES
 
 
@@ -33,7 +37,59 @@ def test_the_document_is_valid_and_describes_what_is_served(admin, service):
         jsonschema.validate(admin.get(path).json, schema)
 
 
-def test_schemathesis_finds_no_server_error_and_no_breach_of_the_document(admin, service, tmp_path):
+def test_every_route_is_in_the_document_with_its_own_name_and_all_its_parameters(service):
+    document = service.app.test_client().get("/openapi.json").json
+    operations = [each for path in document["paths"].values() for each in path.values()]
+    by_name = {each["operationId"]: each for each in operations}
+    rules = (rule for rule in service.app.url_map.iter_rules() if rule.rule.startswith("/v1"))
+    assert by_name.keys() >= {rule.endpoint.split(".")[1] for rule in rules}
+    assert len(by_name) == len(operations)
+    for name, parameters in {
+        "get_assessment": {"case", "min_version", "Prefer", "If-None-Match"},
+        "export_model": {"name", "format", "revision", "as_network", "Prefer"},
+        "get_report": {"case", "version", "withhold", "propositions", "Prefer"},
+        "get_changes": {"after", "limit", "types", "Prefer"},
+    }.items():
+        assert {each["name"] for each in by_name[name]["parameters"]} == parameters
+
+
+def test_a_generated_client_works_a_case(admin, service, tmp_path, monkeypatch):
+    (tmp_path / "openapi.json").write_bytes(service.app.test_client().get("/openapi.json").data)
+    (tmp_path / "config.json").write_text(json.dumps({"post_hooks": []}))
+    options = ["--path=openapi.json", "--config=config.json", "--meta=none", "--output-path=made"]
+    command = [sys.executable, "-m", "openapi_python_client", "generate", *options]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "warning" not in (done.stdout + done.stderr).lower()
+    monkeypatch.syspath_prepend(tmp_path)
+    models = import_module("made.models")
+    with (
+        served(service.app) as url,
+        import_module("made").AuthenticatedClient(url, admin.key["key"]) as client,
+    ):
+
+        def call(name, *path, **more):
+            return import_module(f"made.api.{name}").sync(*path, client=client, **more)
+
+        assert (
+            call("cases.open_case", body=models.NewCase(id="c2", model="m", budget=3)).version == 1
+        )
+        data = models.FindingRecorded(node="E1", state="true")
+        event = models.NewEvent(id="a", type_=models.NewEventType.FINDING_RECORDED, data=data)
+        assert call("events.post_event", "c2", body=event).version == 2
+        assessment = call("assessments.get_assessment", "c2", min_version=2)
+        assert assessment.posteriors["H"]["true"] == pytest.approx(10 / 11)
+        assert call("questions.plan_tree", "c2", body=models.PlanQuery(budget=1)).tree.test == "E2"
+        assert [
+            each.id
+            for each in call("cases.list_cases", status=models.ListCasesStatus.OPEN, limit=1).items
+        ] == ["c2"]
+        assert call("cases.get_case", "c2").findings[0].node == "E1"
+        assert call("cases.get_case", "absent").status == 404
+
+
+def test_schemathesis_finds_no_server_error_and_no_breach_of_the_document(
+    admin, service, tmp_path, caplog
+):
     """No courier runs here, so none of the URLs that it makes up is ever called."""
     admin.call("PUT", "/v1/mappings/lab", {"tests": [{"code": "DNA", "node": "E1"}]}, 201)
     subscription = admin.subscribe("http://127.0.0.1:9/")["id"]
@@ -58,7 +114,9 @@ def test_schemathesis_finds_no_server_error_and_no_breach_of_the_document(admin,
         settings += "phases.coverage.enabled = false\n"
     (tmp_path / "schemathesis.toml").write_text(settings)
 
-    server = make_server("127.0.0.1", 0, service.app, threaded=True)
+    # Its thousands of requests come one at a time, and need neither a thread nor a log line each.
+    caplog.set_level("WARNING", "werkzeug")
+    server = make_server("127.0.0.1", 0, service.app)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     command = [
         *(

@@ -8,8 +8,7 @@ import sys
 import msgspec
 import pytest
 
-from benchmarks.timing import WEIGHBRIDGE
-from tests.support import EXAMPLES, ROOT, child, network, node, p_true, scores
+from tests.support import EXAMPLES, ROOT, WEIGHBRIDGE, child, network, node, p_true, scores
 from weighbridge.domain.assessment import Assessment
 
 TWO_TESTS = EXAMPLES / "two-tests.json"

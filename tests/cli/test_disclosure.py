@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import child, eventually, network
 from weighbridge.analysis.answers import WORK
-from weighbridge.disclosure import second_opinion
+from weighbridge.disclosure import verification
 from weighbridge.domain.events import StoredEvent
 from weighbridge.service.runtime import Task
 
@@ -90,7 +90,7 @@ def test_a_wrong_result_fails_both_recomputations(case, verify):
 
 
 def test_what_pgmpy_cannot_compute_is_not_checked(case, verify, monkeypatch):
-    monkeypatch.setattr(second_opinion, "SECONDS", 0)
+    monkeypatch.setattr(verification, "SECONDS", 0)
     assert verify(case.get("/v1/cases/c1/bundle").json)["pgmpy"] == "not checked"
 
 

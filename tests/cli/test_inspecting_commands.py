@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from defusedxml import ElementTree
 
-from benchmarks import generated
+from tests import generated
 from tests.support import EXAMPLES, child, model_from, network, node
 
 EXPERTS = network(child("A", 0.6, 0.4), child("B", 0.6, 0.4))

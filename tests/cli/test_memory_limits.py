@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.support import child, network
-from weighbridge.disclosure import second_opinion, verification
+from weighbridge.disclosure import verification
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def limited(size, code, *arguments):
 
 def test_verify_works_under_a_lower_limit_than_its_own(bundle):
     code = "from weighbridge.cli.main import main; main()"
-    done = limited(second_opinion.MEMORY - 2**20, code, "verify", bundle, "--json")
+    done = limited(verification.MEMORY - 2**20, code, "verify", bundle, "--json")
     assert (done.returncode, done.stderr) == (0, "")
     assert json.loads(done.stdout)["checks"][-1]["outcome"] == "ok"
 
@@ -41,7 +41,7 @@ def failing(error):
 @pytest.mark.parametrize(
     ("name", "error"),
     [
-        ("weighbridge.disclosure.second_opinion._query", ImportError("failed to map segment")),
+        ("weighbridge.disclosure.verification._query", ImportError("failed to map segment")),
         ("os.fork", OSError("Cannot allocate memory")),
     ],
 )

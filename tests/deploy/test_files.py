@@ -8,10 +8,9 @@ import sys
 import kubernetes_validate
 import pytest
 
-from benchmarks.timing import WEIGHBRIDGE
 from tests.deploy import manifests
 from tests.deploy.manifests import COMPOSE, DEPLOY, KUBERNETES, PODS
-from tests.support import ROOT, require
+from tests.support import ROOT, WEIGHBRIDGE, require
 from weighbridge import __version__
 
 

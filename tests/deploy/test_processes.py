@@ -16,12 +16,11 @@ import pytest
 import trustme
 from prometheus_client.parser import text_string_to_metric_families
 
-from benchmarks.timing import WEIGHBRIDGE
 from tests.deploy.manifests import DEPLOY, compose_commands
 from tests.receivers import Receiver
 from tests.stack.running import WAIT
 from tests.stack.servers import free_port, kill_family, redis_server
-from tests.support import eventually, example, p_true, require
+from tests.support import WEIGHBRIDGE, eventually, example, p_true, require
 
 CASE, PRIVATE, TOKEN = "/v1/cases/private-id", "Zq-private-words", "Zq-metrics-token"
 

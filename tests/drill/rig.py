@@ -9,9 +9,8 @@ from pathlib import Path
 import httpx2
 import psutil
 
-from benchmarks.timing import WEIGHBRIDGE
 from tests.stack.servers import family_of, free_port, kill_family
-from tests.support import ROOT, eventually
+from tests.support import ROOT, WEIGHBRIDGE, eventually
 from weighbridge.configuration import Configuration
 from weighbridge.workers.broker import runtime_for
 

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from benchmarks.subjects import load
+from tests.subjects import load
 from tests.support import model_from, shared
 from weighbridge.analysis.inference import Reasoner
 from weighbridge.domain.findings import Evidence

@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from benchmarks import peers
+from tests import peers
 from tests.support import assess, child, network, node, shared
 from weighbridge.analysis.inference import Reasoner
 from weighbridge.authoring.compiler import build_model

@@ -6,9 +6,9 @@ from math import sqrt
 import pytest
 from openpyxl import load_workbook
 
-from benchmarks.subjects import load
 from tests.answers import audit, compare, greatest_impacts, pose
 from tests.framework.frameworks import RICH, chance, framework, indicator, link, shipped
+from tests.subjects import load
 from tests.support import assess, child, example, model_from, network, node, p_true, scores, shared
 from weighbridge.analysis.derivation import derive
 from weighbridge.authoring.addresses import to_keyed

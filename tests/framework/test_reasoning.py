@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from benchmarks import generated, peers
+from tests import generated, peers
 from tests.answers import Assessor, pose
 from tests.framework.frameworks import RICH, chance, framework, indicator, link
 from tests.support import assess, example, model_from, scores, shared

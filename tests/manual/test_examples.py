@@ -15,13 +15,11 @@ import re
 import shlex
 import shutil
 import subprocess
-import threading
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import pytest
-from werkzeug.serving import make_server
 
+from tests.service import served
 from tests.support import EXAMPLES, ROOT, require
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -126,18 +124,6 @@ class Shell:
             status, out, err = done.returncode, done.stdout, done.stderr
         assert status == 0, f"{command}\n{out}{err}"
         return out
-
-
-@contextmanager
-def served(app):
-    server = make_server("127.0.0.1", 0, app)
-    thread = threading.Thread(target=server.serve_forever, args=[0.01])
-    thread.start()
-    try:
-        yield f"http://127.0.0.1:{server.port}"
-    finally:
-        server.shutdown()
-        thread.join()
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from benchmarks import generated
+from tests import generated
 from tests.answers import explain
 from tests.reasoning.test_planning import set_up
 from tests.reasoning.test_random_networks import joint, random_model

@@ -2,7 +2,7 @@ import tracemalloc
 
 import pytest
 
-from benchmarks.subjects import load
+from tests.subjects import load
 from tests.support import assess, every_pair_tested, shared
 from weighbridge.engine.propagator import Propagator
 from weighbridge.errors import TooLargeError

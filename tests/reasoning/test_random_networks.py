@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from benchmarks import generated, peers
+from tests import generated, peers
 from tests.support import assess, model_from, node, scores
 
 STATES = ("yes", "no", "maybe", "other")

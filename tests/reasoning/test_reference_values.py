@@ -3,7 +3,7 @@ from functools import cache
 
 import pytest
 
-from benchmarks.subjects import load
+from tests.subjects import load
 from tests.support import SHARED, assess, scores, shared
 
 _PATH = SHARED / "expected/rankings.json"

@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from benchmarks import generated
+from tests import generated
 from tests.answers import explain
 from tests.reasoning.test_planning import set_up
 from tests.reasoning.test_propositions import suspects, three_states

@@ -9,8 +9,7 @@ from contextlib import closing, contextmanager, suppress
 import httpx2
 import psutil
 
-from benchmarks.timing import WEIGHBRIDGE
-from tests.support import eventually
+from tests.support import WEIGHBRIDGE, eventually
 from weighbridge.configuration import Configuration
 from weighbridge.storage import keys
 from weighbridge.storage.database import Database, database_url
@@ -53,7 +52,7 @@ class Stack:
 
     def admin_key_of(self, agency):
         with closing(Database(database_url(Configuration(self._log.parent / "data")))) as database:
-            return keys.create(database, agency, "admin")["key"]
+            return keys.create(database, agency, "admin").key
 
     def send(self, case, id, kind, **data):
         response = self.http.post(

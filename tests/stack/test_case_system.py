@@ -10,9 +10,8 @@ from contextlib import contextmanager
 import httpx2
 import pytest
 
-from benchmarks.timing import WEIGHBRIDGE
 from tests.stack.running import WAIT, serving
-from tests.support import ROOT, eventually
+from tests.support import ROOT, WEIGHBRIDGE, eventually
 
 EXAMPLE = (sys.executable, ROOT / "docs/examples/case_system.py")
 

@@ -6,10 +6,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from benchmarks import peers
-from benchmarks.subjects import load
+from tests import peers
 from tests.stack.running import WAIT, serving
 from tests.stack.servers import redis_server
+from tests.subjects import load
 from tests.support import assess, example, require, scores, shared
 
 

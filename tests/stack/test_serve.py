@@ -13,10 +13,9 @@ import psutil
 import pytest
 from packaging.requirements import Requirement
 
-from benchmarks import generated
-from benchmarks.timing import WEIGHBRIDGE
+from tests import generated
 from tests.stack.running import WAIT, serving
-from tests.support import ROOT, eventually, require
+from tests.support import ROOT, WEIGHBRIDGE, eventually, require
 from weighbridge.cli.serve import listen
 
 
@@ -28,7 +27,7 @@ def check_the_demo(stack):
 
 def test_each_child_is_restarted_and_no_event_is_lost(tmp_path):
     require(shutil.which("redis-server"), "redis-server")
-    with serving(tmp_path) as stack:
+    with serving(tmp_path, FORK_WORKERS="") as stack:
         check_the_demo(stack)
         family = [
             psutil.Process(stack.process.pid),

@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
-from benchmarks.timing import WEIGHBRIDGE
 from tests.service import Client, Service
+from tests.support import WEIGHBRIDGE
 from weighbridge.configuration import Configuration
 from weighbridge.errors import InputError
 from weighbridge.storage import backup, tables

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from benchmarks import generated
+from tests import generated
+from tests.support import SHARED
 from weighbridge.authoring.compiler import build_model
 from weighbridge.domain.model import CompiledModel
 from weighbridge.formats.model_files import format_of, read_document
 
-SHARED = Path(__file__).parents[2] / "shared"
 GENERATED_SIZES = (10, 50, 200, 1_000, 5_000)
 
 
