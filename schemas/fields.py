@@ -21,7 +21,7 @@ class StateField(fields.String):
 
 
 class FiniteNumber(fields.Float):
-    default_error_messages = {"special": "Must be a finite number, not NaN or an infinity."}
+    default_error_messages = {"special": "Must be a finite number, not nan or infinity."}
 
 
 class WholeNumber(fields.Integer):

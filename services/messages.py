@@ -54,13 +54,13 @@ BY_ID: Wording = {
 
 
 def _short(value: object) -> str:
-    text = f"{value:.12g}" if isinstance(value, float) else str(value)
-    return text[:LONGEST_ARGUMENT].encode(errors="replace").decode()
+    text = (f"{value:.12g}" if isinstance(value, float) else str(value))[:LONGEST_ARGUMENT]
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _some(values: Iterable[object]) -> list[str]:
     """One more than is shown, which tells a reader that there are more."""
-    return [_short(value) for value in islice(values, MOST_LISTED + 1)]
+    return list(map(_short, islice(values, MOST_LISTED + 1)))
 
 
 _AS_JSON: Mapping[str, Callable[[Any], Any]] = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from itertools import islice
 from math import floor, inf, log10, nextafter
 
@@ -17,8 +18,8 @@ def quoted(name: object) -> str:
 
 
 def listed(names: Iterable[object], most: int = MOST_LISTED) -> str:
-    shown = [quoted(name) for name in islice(names, most + 1)]
-    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+    shown = list(map(quoted, islice(names, most + 1)))
+    return ", ".join(shown if len(shown) <= most else [*shown[:most], "..."])
 
 
 def _fixed(number: float, places: int) -> str:
@@ -45,6 +46,7 @@ def percent(probability: float) -> str:
     return ">99.9999%"
 
 
+@lru_cache(maxsize=256)  # Advice names the same few again and again.
 def exact_percent(probability: float) -> str:
     """For one that somebody chose, such as a threshold."""
     return f"{Decimal(str(probability)).scaleb(2).normalize():f}%"

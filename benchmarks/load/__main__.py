@@ -94,7 +94,7 @@ class Contest:
 
 async def _beside_a_flood(ours: Contender, subject: Subject) -> str:
     """One agency sends batches over all its cases as fast as it can, with no rate limit."""
-    key = keys.create(ours.runtime.database, "quiet", "admin")["key"]
+    key = keys.create(ours.runtime.database, "quiet", "admin").key
 
     async def flood() -> None:
         while True:

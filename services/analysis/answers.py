@@ -50,7 +50,7 @@ def answer(
     operation: Operation[Query, Found], case: Snapshot, query: Query, progress: Progress = unwatched
 ) -> Found:
     """`query` must have been checked against its type."""
-    supposed = case.supposing(operation.what_if(query))
+    supposed = case.supposing(operation.what_if(query)) if query else case
     found: Found = WORK[operation.name](supposed, query, progress)
     return supposed.stamp(found)
 

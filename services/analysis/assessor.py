@@ -58,7 +58,9 @@ class Assessor:
         if available.ordered:
             is_exact = add_marginal_scores(adviser.views, available, ranking)
         crossers = crossers_of(reasoner, question, evidence, available)
-        posteriors = asked | reasoner.marginals(beliefs, self._reported)
+        posteriors = (
+            asked | reasoner.marginals(beliefs, self._reported) if self._reported else asked
+        )
         found = self._assessment(adviser.advise(doubt, ranking, crossers), posteriors, ranking)
         found.leading, found.marginal_exact = leaders(outline, posteriors), is_exact
         found.thresholds = [each.threshold for each in crossers]

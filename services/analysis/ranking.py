@@ -185,6 +185,10 @@ def score_tests(
     for name, view, seen in zip(question.hypotheses, reasoner.views, beliefs, strict=False):
         gains = dict(zip(view.targets, seen.gains.tolist(), strict=True))
         linked = [nodes[test] for test in entries if test in gains]
+        if question.method == "information-gain" and len(question.hypotheses) == 1:
+            for node in linked:  # The usual question, which has nothing to add up.
+                entries[node.id].score = entries[node.id].information_gain = gains[node.id]
+            break
         candidates = Candidates(
             view.inference, reasoner.evidence_for(view, evidence), seen, nodes[name], linked, gains
         )
@@ -209,18 +213,18 @@ def _add_outcomes(
 ) -> None:
     nodes, states, unlinked = reasoner.model.outline.nodes, hypothesis.states, []
     rows, rows_of = beliefs[0].outcomes.tolist(), reasoner.views[0].inference.rows
+    # This is most of a large assessment's time, and a literal is built in a third of it.
+    is_pair, first, last = len(states) == 2, states[0], states[-1]
     for test, entry in entries.items():
-        outcomes = entry.outcomes
         if test not in rows_of:
             unlinked.append(test)
             continue
-        for row, outcome in enumerate(nodes[test].states, rows_of[test].start):
-            probability = rows[row].pop(0)
-            posterior = dict(zip(states, rows[row])) if probability else None  # noqa: B905
-            outcomes[outcome] = Outcome(probability, posterior)
-
+        outcomes = entry.outcomes
+        for outcome, row in zip(nodes[test].states, rows[rows_of[test]]):  # noqa: B905
+            posterior = {first: row[1], last: row[2]} if is_pair else dict(zip(states, row[1:]))  # noqa: B905
+            outcomes[outcome] = Outcome(row[0], posterior if row[0] else None)
     for test, forecast in reasoner.marginals(beliefs, unlinked).items():
         unmoved = dict(zip(states, beliefs[0].posterior.tolist(), strict=True))
         for outcome, probability in forecast.items():
-            posterior = dict(unmoved) if probability else None
-            entries[test].outcomes[outcome] = Outcome(probability, posterior)
+            after = dict(unmoved) if probability else None
+            entries[test].outcomes[outcome] = Outcome(probability, after)

@@ -220,8 +220,10 @@ def leaders(outline: Outline, posteriors: Mapping[str, Mapping[str, float]]) -> 
     first, own = next(iter(posteriors.items()))
     candidates = outline.claims
     if not candidates:
-        near = max(own.values()) * (1 - 1e-6)
-        candidates = [(first, state) for state, chance in own.items() if chance >= near]
+        *_, (second, _), (top, state) = sorted(zip(own.values(), own))  # noqa: B905
+        if second < top * (1 - 1e-6):
+            return [Claim(first, state)]
+        candidates = [(first, state) for state in own]
     if len(candidates) > 1:
         doubts = {name: _doubts(posteriors[name]) for name in dict(candidates)}
         # Two near-certainties may both round to 1. What is left to their rivals tells them apart.

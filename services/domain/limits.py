@@ -248,14 +248,13 @@ class _Demand:
 class Availability:
     def __init__(self, outline: Outline, question: Question, findings: Sequence[Finding]) -> None:
         self._outline, self._question = outline, question
-        statuses = self.statuses = {test.id: "open" for test in question.tests} | dict(
-            question.statuses
-        )
-        statuses.update({finding.node: "done" for finding in findings if not finding.keep_open})
-        self.begun = {finding.node for finding in findings if finding.source is None}
-        self.begun.update(
-            [t for t, status in question.statuses.items() if status in ("ordered", "done")]
-        )
+        statuses = self.statuses = question.before_findings.copy()
+        self.begun = {t for t, status in question.statuses.items() if status in ("ordered", "done")}
+        for node, _, _, keep_open, source in findings:
+            if not keep_open:
+                statuses[node] = "done"
+            if source is None:
+                self.begun.add(node)
         # With none of these, one test never bears on whether another can be done, or on its price.
         self.is_simple = not (outline.exclusive or question.has_ties)
         if not self.is_simple:
@@ -264,7 +263,8 @@ class Availability:
                 if is_fresh and self.routes.reach(test.id) is None:
                     statuses[test.id] = "excluded"
         self.open: list[Test] = [test for test in question.tests if statuses[test.id] == "open"]
-        self.ordered = [test.id for test in question.tests if statuses[test.id] == "ordered"]
+        may_wait = question.tests if question.statuses else ()
+        self.ordered = [test.id for test in may_wait if statuses[test.id] == "ordered"]
 
     @cached_property
     def limits(self) -> Limits:

@@ -185,6 +185,11 @@ class Question(Terms):
         return list(self.hypotheses) if len(self.hypotheses) > 1 else None
 
     @cached_property
+    def before_findings(self) -> dict[str, str]:
+        """Each test's status, as far as findings have no part in it."""
+        return {test.id: "open" for test in self.tests} | dict(self.statuses)
+
+    @cached_property
     def has_ties(self) -> bool:
         return any(test.samples or test.requires or test.setup for test in self.tests)
 

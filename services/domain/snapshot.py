@@ -71,7 +71,7 @@ class Snapshot:
             found.append(Attention.of("left-behind", say("left-behind", nodes=lost), []))
         return [*found, *_several_exhibits(register, self.replaced)]
 
-    @property
+    @cached_property
     def is_posed(self) -> bool:
         """A model with no hypothesis has no question, but its nodes still have probabilities."""
         return bool(self.model.outline.hypothesis or self.state.fields)
@@ -81,8 +81,10 @@ class Snapshot:
 
     def with_results(self, results: Iterable[Finding]) -> "Snapshot":
         """After bare results: states that correct nothing, and name no exhibit."""
-        later = _Supposed(self, {})
+        later = Snapshot(self.model, self.state, self.position)
         later.findings, later.attention = [*self.findings, *results], self.attention
+        if self.is_posed:
+            later.question = self.question
         return later
 
     def stamp(self, answer: CaseAnswerT) -> CaseAnswerT:
@@ -111,7 +113,7 @@ class _Supposed(Snapshot):
             return self._real.question
         return supposed_question(self.model.outline, self.state, self._what_if)
 
-    @property
+    @cached_property
     def is_posed(self) -> bool:
         return self._real.is_posed or self._has_settings
 

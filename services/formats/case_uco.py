@@ -9,8 +9,6 @@ from collections import defaultdict
 from datetime import UTC
 from typing import Any, NoReturn
 
-from pyld import jsonld
-
 from weighbridge.domain.lab_rows import LabFile, LabRow, fault_at, refuse_if_too_many
 from weighbridge.domain.shapes import Document
 from weighbridge.errors import InputError, within
@@ -124,6 +122,8 @@ def _at_most_one(values: list[Any], what: str) -> str | None:
 
 
 def _expand(document: Any) -> list[Any]:
+    from pyld import jsonld  # Every worker would otherwise wait for it at its start.
+
     fetched = []
 
     def refuse_to_fetch(url: str, *_: Any) -> NoReturn:

@@ -33,5 +33,7 @@ def read_scenario(line: bytes) -> tuple[str | None, Document]:
         if not isinstance(given, str):
             with within("findings", node):
                 findings[node] = checked(Result, given)
+    if "id" not in scenario:
+        return None, findings
     with within("id"):
-        return checked(State, scenario["id"]) if "id" in scenario else None, findings
+        return checked(State, scenario["id"]), findings

@@ -4,7 +4,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from weighbridge.domain.assessment import Assessment, NodeBeliefs
 from weighbridge.domain.documents import PropositionPair, Rates
@@ -40,7 +40,7 @@ from weighbridge.domain.operations import (
 )
 from weighbridge.domain.plans import Batch, Plan, TestSequence
 from weighbridge.domain.reviews import Audit
-from weighbridge.domain.shapes import Document
+from weighbridge.domain.shapes import Document, FrozenRecord
 from weighbridge.domain.snapshot import WhatIf
 from weighbridge.domain.views import CaseTest
 from weighbridge.errors import InputError, within
@@ -52,7 +52,7 @@ class NoEffectWarning(UserWarning):
     """An event was stored, but some part of it changes nothing."""
 
 
-class Sent(NamedTuple):
+class Sent(FrozenRecord, frozen=True):
     """An event that a case has taken. Retract or correct it by this, or by its `id`."""
 
     id: str
@@ -225,6 +225,8 @@ class BaseCase(ABC):
     def _ask(
         self, operation: Operation[Query, Found], query: Query, progress: Progress = unwatched
     ) -> Found:
+        if not query:
+            return self._answer(operation, query, progress)
         findings = query.get("findings", {})
         # The model will check plain names, and far sooner than a schema would.
         is_plain = type(findings) is dict and set(map(type, (*findings, *findings.values()))) <= {

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy, deepcopy
+from functools import lru_cache
 from itertools import islice
-from threading import Lock
 from typing import Any, Self, Unpack, cast
 
-from cachetools import LRUCache, cached
+import msgspec
 
 from weighbridge.analysis.answers import answer, triage_cases
 from weighbridge.disclosure import verification
@@ -25,7 +25,7 @@ from weighbridge.domain.events import (
     RecordedFinding,
     timestamp,
 )
-from weighbridge.domain.findings import Finding, read_finding
+from weighbridge.domain.findings import Finding
 from weighbridge.domain.limits import Availability
 from weighbridge.domain.model import CompiledModel
 from weighbridge.domain.operations import Found, Operation, Progress, Query, TriageQuery, unwatched
@@ -97,10 +97,10 @@ class _Memory:
         return twin
 
 
-@cached(LRUCache(4), key=lambda model, fields: (model, repr(fields)), lock=Lock())
-def _opened(model: CompiledModel, fields: Document) -> _Memory:
+@lru_cache(maxsize=4)
+def _opened(model: CompiledModel, fields: bytes) -> _Memory:
     """Cases that open alike share this, and what is worked out from it, until they differ."""
-    memory, data = _Memory(model), checked(CaseFields, fields)
+    memory, data = _Memory(model), checked(CaseFields, msgspec.msgpack.decode(fields))
     event = memory.next_event(id=OPENED, type=OPENED, data={**data, "model": "model"})
     if data or model.outline.hypothesis:
         memory.add(admit_opening(memory, event)[0])
@@ -116,7 +116,8 @@ class Case(BaseCase):
         if not isinstance(model, Model):
             raise InputError("Give a model, such as `weighbridge.load` returns.", "model")
         self.model = model
-        self._memory, self._is_shared = _opened(model.compiled, from_python(fields)), True
+        stated = msgspec.msgpack.encode(from_python(fields))  # Unlike JSON, it tells NaN from None.
+        self._memory, self._is_shared = _opened(model.compiled, stated), True
         # Bare results, which change nothing else about a case. Folding one as an event takes longer
         # than a small assessment, so that waits until something needs it.
         self._unfolded: list[Finding] = []
@@ -135,7 +136,7 @@ class Case(BaseCase):
 
     @property
     def version(self) -> int:
-        return self._memory.version + len(self._unfolded)
+        return len(self._memory.events) + len(self._unfolded)
 
     @property
     def findings(self) -> list[RecordedFinding]:
@@ -180,11 +181,17 @@ class Case(BaseCase):
 
     def _record_state(self, node: str, state: str) -> Sent:
         folded, version = self._memory.snapshot, self.version + 1
-        name, outline = f"event-{version}", folded.model.outline
-        if folded.state.register.is_named(EventKey(_OWNER.principal, name)):
+        name, known = f"event-{version}", folded.model.outline.nodes.get(node)
+        # Past the opening, an event with an id of the user's may have, or be waiting for, this one.
+        is_taken = len(self._memory.events) > 1 and folded.state.register.is_named(
+            EventKey(_OWNER.principal, name)
+        )
+        if is_taken or known is None:
             return super()._record_state(node, state)
-        with within("state" if node in outline.nodes else "node"):
-            self._unfolded.append(read_finding(outline, node, state))
+        if state not in known.states:
+            with within("state"):
+                state = known.state(state)
+        self._unfolded.append(Finding(node, state))
         return Sent(name, version)
 
     def _take(self, event: Document) -> Sent:
@@ -204,11 +211,10 @@ class Case(BaseCase):
     def _answer(
         self, operation: Operation[Query, Found], query: Query, progress: Progress
     ) -> Found:
-        version = cast(WhatIf, query).get("version", self.version)
+        if (version := cast(WhatIf, query).get("version")) is None:
+            return answer(operation, self.snapshot(), query, progress)
         if version > self.version:
             raise NotFoundError(f"The case is only at version {self.version}.", "version")
-        if version == self.version:
-            return answer(operation, self.snapshot(), query, progress)
         return answer(
             operation, Snapshot(self.model.compiled, self._folded().state(version)), query, progress
         )

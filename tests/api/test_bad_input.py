@@ -26,7 +26,7 @@ def update(**data):
         (
             event(node="E1", likelihood={"true": -1, "false": 1}),
             "/data/likelihood/true",
-            "or equal to 0",
+            "0 or more",
         ),
         (event(node="E1", likelihood={"true": float("nan")}), "/data/likelihood/true", "nan"),
         (event(node="E1", likelihood={"true": 10**400}), "/data/likelihood/true", "too large"),

@@ -72,7 +72,7 @@ class Drill:
     async def _set_up(self, stack):
         application, sessions = web.Application(), {}
         for agency in AGENCIES:
-            key = keys.create(self._rig.runtime.database, agency, "admin", PRINCIPAL)["key"]
+            key = keys.create(self._rig.runtime.database, agency, "admin", PRINCIPAL).key
             session = sessions[agency] = await stack.enter_async_context(
                 aiohttp.ClientSession(self._rig.address, headers={"Authorization": f"Bearer {key}"})
             )
