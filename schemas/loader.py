@@ -230,7 +230,9 @@ def checked(shape: Any, value: Any) -> Any:
 def _from_numpy_or_pandas(value: Any) -> Any:
     if isinstance(value, str):
         return str(value)
-    if isinstance(value, Mapping) or hasattr(value, "to_dict"):
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if hasattr(value, "items"):
         return dict(value.items())
     if hasattr(value, "tolist"):
         return value.tolist()
@@ -254,9 +256,10 @@ def load_query(shape: type[Loaded], parameters: Iterable[tuple[str, list[str]]])
     declared, document = schema_for(cast(type, shape)).fields, Document()
     for name, values in parameters:
         forms = declared[name].metadata["forms"] if name in declared else ()
-        if len(values) > 1 and Form.REPEATED not in forms:
-            raise InputError("Give it once. Separate a list's items with commas.", name)
+        is_list = Form.COMMAS in forms or Form.REPEATED in forms
+        if len(values) > 1 and not is_list:
+            raise InputError("Give it once.", name)
         if Form.COMMAS in forms:
             values = [item for value in values if value for item in value.split(",")]
-        document[name] = values if Form.COMMAS in forms or Form.REPEATED in forms else values[0]
+        document[name] = values if is_list else values[0]
     return load(shape, document)

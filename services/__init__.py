@@ -12,10 +12,12 @@ _HOMES = {
     "domain.bundles": ("Verification",),
     "domain.changes": ("Change", "Feed"),
     "domain.documents": ("Differences",),
+    "domain.events": ("RecordedFinding",),
     "domain.explanation": ("Explanation",),
     "domain.lab_rows": ("ImportReport",),
     "domain.plans": ("Batch", "Plan", "PlanStep", "TestSequence", "Triage"),
     "domain.reviews": ("Audit", "Comparison", "Learning", "ModelCheck"),
+    "domain.views": ("CaseTest",),
     "errors": (
         "ClashError",
         "ForbiddenError",
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
     from weighbridge.domain.changes import Change as Change
     from weighbridge.domain.changes import Feed as Feed
     from weighbridge.domain.documents import Differences as Differences
+    from weighbridge.domain.events import RecordedFinding as RecordedFinding
     from weighbridge.domain.explanation import Explanation as Explanation
     from weighbridge.domain.lab_rows import ImportReport as ImportReport
     from weighbridge.domain.plans import Batch as Batch
@@ -52,6 +55,7 @@ if TYPE_CHECKING:
     from weighbridge.domain.reviews import Comparison as Comparison
     from weighbridge.domain.reviews import Learning as Learning
     from weighbridge.domain.reviews import ModelCheck as ModelCheck
+    from weighbridge.domain.views import CaseTest as CaseTest
     from weighbridge.errors import ClashError as ClashError
     from weighbridge.errors import ForbiddenError as ForbiddenError
     from weighbridge.errors import GoneError as GoneError

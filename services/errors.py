@@ -23,11 +23,19 @@ class InputError(Exception):
     def faults(self) -> list["InputError"]:
         return [self, *self.others]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle would call `__init__` with the message, which is not what every kind takes."""
+        return _unpickled, (type(self), self.args), vars(self)
+
     def __str__(self) -> str:
         if self.path[:1] == ("rows",):  # A message about a row of a file already says which.
             return self.message
         where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.path)
         return f"{where.removeprefix('.')}: {self.message}" if where else self.message
+
+
+def _unpickled(kind: type[InputError], arguments: tuple[object, ...]) -> InputError:
+    return kind.__new__(kind, *arguments)
 
 
 class TooLargeError(InputError):

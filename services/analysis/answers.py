@@ -13,7 +13,7 @@ from weighbridge.analysis.sequences import sequence
 from weighbridge.analysis.situation import Situation
 from weighbridge.analysis.trees import plan
 from weighbridge.analysis.triage import share_capacity
-from weighbridge.domain.assessment import Assessment, Conflict, NodeBeliefs
+from weighbridge.domain.assessment import Assessment, NodeBeliefs
 from weighbridge.domain.explanation import Explanation
 from weighbridge.domain.findings import combine
 from weighbridge.domain.operations import (
@@ -68,9 +68,7 @@ def _assess(case: Snapshot, query: WhatIf, progress: Progress) -> Assessment:
     found = assessor_for(case.model, case.question).assess(case.findings)
     found.unmatched = case.state.unmatched
     if found.conflict and case.position:
-        nodes = {node for node in found.conflict.nodes if node not in case.replaced}
-        findings = [each for each in case.state.register.in_force.values() if each.node in nodes]
-        found.conflict = Conflict(found.conflict.nodes, [f.event for f in findings], findings)
+        found.conflict = case.conflict_on(found.conflict.nodes)
     return found
 
 
@@ -116,6 +114,8 @@ def triage_cases(
 
     def situation(name: str) -> Situation:
         case = cases[name]()
+        if case.state.fields.get("status") == "closed":
+            raise InputError("It is closed.")
         if case.attention:
             raise InputError(joined(say("advice-is", action="resolve"), case.attention[0].text))
         return _situation(case)

@@ -87,7 +87,8 @@ def post_event(case: str) -> Response:
 def post_cloud_events() -> Response:
     """Add CloudEvents to the cases that their `subject` names.
 
-    A batch gets 207 if some of its events were refused. The rest are stored.
+    A batch gets 207 if some of its events were refused. The rest are stored. In binary mode, the
+    attributes are `ce-` headers and the body is the data.
     """
     return _receive(None)
 

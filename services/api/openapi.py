@@ -37,6 +37,10 @@ _HEADERS = {
     "If-None-Match": "An ETag that you hold. The answer is 304 if it is still current.",
     "Last-Event-ID": "The last version that you were sent.",
 }
+_FOLLOW_UP = {
+    "Location": {"description": "Where to ask for the answer.", "schema": {"type": "string"}},
+    "Retry-After": {"description": "If it is pending: in seconds.", "schema": {"type": "integer"}},
+}
 _FORMS: Mapping[type, Document] = {
     StateField: {"type": ["string", "integer", "boolean"]},
     ProbabilityField: {"type": ["number", "string", "array", "object"], "items": {}},
@@ -89,6 +93,9 @@ class _Document:
         sent = self._spec.to_dict()["components"]["schemas"]
         for event in ("NewEvent", "CloudEvent"):
             sent[event]["properties"]["data"]["anyOf"] = data
+        # A generated client takes data for the first of these, and must then keep all its fields.
+        for schema in (sent[each["$ref"].rpartition("/")[2]] for each in data):
+            schema["unevaluatedProperties"] = schema.pop("additionalProperties")
         return {
             "openapi": "3.1.0",
             "info": {"title": "Weighbridge", "version": __version__},
@@ -143,9 +150,8 @@ class _Document:
     def _response(self, status: int, shapes: Any) -> Document:
         by_media = {} if shapes is None else shapes if isinstance(shapes, dict) else {JSON: shapes}
         content = {media: {"schema": self._answered(each)} for media, each in by_media.items()}
-        return {"description": HTTPStatus(status).phrase} | (
-            {"content": content} if content else {}
-        )
+        parts = {"content": content, "headers": _FOLLOW_UP if status == 202 else None}
+        return {"description": HTTPStatus(status).phrase} | {k: v for k, v in parts.items() if v}
 
     def _sent(self, shape: Any) -> Any:
         if isinstance(shape, dict):

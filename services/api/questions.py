@@ -30,6 +30,7 @@ from weighbridge.service.jobs import (
     ReportJob,
     TriageJob,
 )
+from weighbridge.storage import models
 from weighbridge.storage.cases import CaseRecord
 
 routes = Routes("questions", __doc__)
@@ -81,6 +82,9 @@ def get_audit(case: str) -> Response:
 @answered_by_a_job(routes, "POST /triage", Triage)
 def triage(body: TriageQuery) -> Response:
     """Across the open cases that you may see, get the tests that best use a capacity."""
+    if body.model:
+        with runtime().database.read() as connection:
+            models.pin(connection, caller().agency, body.model)
     return run(TriageJob(body, secrets.token_hex(8)))
 
 
@@ -103,7 +107,7 @@ def get_bundle(case: str, query: BundleQuery) -> Response:
     return run(BundleJob(at, query.withhold))
 
 
-@answered_by_a_job(routes, "GET /jobs/<slug:token>", {JSON: Any, **ANY_FILE})
+@answered_by_a_job(routes, "GET /jobs/<slug:token>", {**ANY_FILE, JSON: Any})
 def get_job(token: str) -> Response:
     """Get a job's answer, as the call that began it describes it; or its progress."""
     return _answer(token, default_wait=0)

@@ -13,7 +13,6 @@ from weighbridge.domain.assessment import (
     Conflict,
     NodeBeliefs,
     Outcome,
-    RankedTest,
 )
 from weighbridge.domain.explanation import SENSITIVITY_HEADERS, Explanation, StateRatio
 from weighbridge.domain.lab_rows import ImportReport
@@ -69,7 +68,7 @@ def _assessment(outline: Outline, assessment: Assessment) -> str:
     before, after = percents(assessment.prior), percents(posterior)
     followed = hypothesis.positive or max(posterior, key=posterior.__getitem__)
     headers = ("#", "Test", assessment.method, "Cost", f"P({hypothesis.id}={followed}) if")
-    has_remarks = any(map(_remarks, ranked))
+    has_remarks = any(entry.remarks for entry in ranked)
     ranking = [
         (
             place,
@@ -77,7 +76,7 @@ def _assessment(outline: Outline, assessment: Assessment) -> str:
             f"none: {entry.reason}" if entry.score is None else gain_in_words(entry.score),
             amount(entry.whole_cost),
             _outcomes(entry.outcomes, followed),
-            *[_remarks(entry)] * has_remarks,
+            *[entry.remarks] * has_remarks,
         )
         for place, entry in enumerate(ranked, 1)
     ]
@@ -90,18 +89,6 @@ def _assessment(outline: Outline, assessment: Assessment) -> str:
         table(ranking, (*headers, *["Also"] * has_remarks)),
         assessment.advice.sentence,
     )
-
-
-def _remarks(entry: RankedTest) -> str:
-    figures = {"gain per cost": entry.gain_per_cost, "marginal score": entry.marginal_score}
-    lists = {"needs": entry.needs, "rules out": entry.rules_out}
-    remarks = [f"{name} {each:.4g}" for name, each in figures.items() if isinstance(each, float)]
-    remarks += [
-        f"{name} {', '.join(each[:5])}{', ...' * bool(each[5:])}"
-        for name, each in lists.items()
-        if each
-    ]
-    return "; ".join(remarks)
 
 
 def _outcomes(outcomes: Mapping[str, Outcome], followed: str) -> str:
@@ -248,20 +235,7 @@ def comparison_text(found: Comparison) -> str:
 
 
 def learning_text(found: Learning) -> str:
-    both = {
-        name: each for name, each in (("Experts", found.before), ("Learned", found.after)) if each
-    }
-    scores = [(name, f"{each.brier:.4f}", f"{each.log_loss:.4f}") for name, each in both.items()]
-    bins = [
-        (name, row.count, percent(row.predicted), percent(row.observed))
-        for name, each in both.items()
-        for row in each.bins
-    ]
-    return paragraphs(
-        *found.sentences,
-        table(scores, ("Tables", "Brier", "Log loss")),
-        table(bins, ("Tables", "Predictions", "Predicted", "Observed")),
-    )
+    return paragraphs(*found.sentences, *(table(rows, headers) for headers, rows in found.tables))
 
 
 def import_text(report: ImportReport) -> str:

@@ -1,6 +1,6 @@
 """The case report: one HTML file that needs nothing else, and prints."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -11,7 +11,7 @@ from weighbridge.disclosure.bundle import model_of
 from weighbridge.disclosure.verification import has_other_result
 from weighbridge.domain.bundles import Bundle
 from weighbridge.domain.documents import Pin, PropositionPair
-from weighbridge.domain.events import timestamp
+from weighbridge.domain.events import StoredEvent, timestamp
 from weighbridge.domain.explanation import USES_PRIOR, VerbalScale, entry_range, signed
 from weighbridge.domain.limits import Availability
 from weighbridge.domain.operations import ASSESS, EXPLAIN, ExplanationQuery, Progress, unwatched
@@ -46,8 +46,9 @@ def render_report(
     propositions: PropositionPair | None = None,
     progress: Progress = unwatched,
     names: Mapping[str, str] = {},
+    unstored: Sequence[StoredEvent] = (),
 ) -> bytes:
-    """With no bundle, the findings were given by hand. `names` are those of its principals."""
+    """`names` are those of its principals. With no bundle, its history is `unstored`, if any."""
     model, question, findings = case.model, case.question, case.findings
     assessment, explanation = answer(ASSESS, case, WhatIf()), None
     if assessment.status == "ok":
@@ -67,7 +68,7 @@ def render_report(
         departs=bundle and has_other_result(assessment.to_dict(), bundle.assessment),
         title=_shown(bundle, case.state.fields.get("title")),
         reference=_shown(bundle, case.state.fields.get("reference")),
-        ledger=_ledger(case, bundle, names) if bundle else [],
+        ledger=_ledger(case, bundle, unstored, names),
         unmatched=case.state.unmatched,
         digest=case.state.pin.digest if bundle else None,
         scale=VerbalScale(question.verbal_scale).edges,
@@ -87,13 +88,14 @@ def _shown(bundle: Bundle | None, text: str | None) -> str | None:
 
 
 def _ledger(
-    case: Snapshot, bundle: Bundle, names: Mapping[str, str]
+    case: Snapshot, bundle: Bundle | None, unstored: Sequence[StoredEvent], names: Mapping[str, str]
 ) -> list[tuple[TrailEntry, str]]:
     """Each event's entry, and its principal."""
 
     def outline_of(pin: Pin) -> Outline:
-        return (case.model if pin == case.state.pin else model_of(bundle, pin)).outline
+        return (model_of(bundle, pin) if bundle and pin != case.state.pin else case.model).outline
 
     trail = Trail(case.state, outline_of, names)
-    shown = (each.with_texts(dict.fromkeys(each.withheld, "(withheld)")) for each in bundle.events)
-    return [(trail.entry(each), each.principal) for each in shown]
+    events = bundle.events if bundle else ()
+    shown = (each.with_texts(dict.fromkeys(each.withheld, "(withheld)")) for each in events)
+    return [(trail.entry(each), each.principal) for each in (*shown, *unstored)]

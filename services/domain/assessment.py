@@ -72,12 +72,19 @@ class Advice(Record):
         return f"No test: the advice is to {self.action}. {self.reason}"
 
 
+class ModelUsed(FrozenRecord, frozen=True):
+    name: str
+    revision: int | None
+    illustrative: bool
+
+
 class CaseAnswer(Answer, kw_only=True):
     """`case`, `version` and `head` are given only where the service holds the case."""
 
     case: str | None = None
     version: int | None = None
     head: str | None = None
+    model: ModelUsed | None = None
     attention: list[Attention] = always_given()
 
     def heed(self, attention: list[Attention]) -> None:
@@ -126,6 +133,20 @@ class RankedTest(Record):
         """Beyond what any ordered tests will give."""
         return self.information_gain if self.marginal_score is None else self.marginal_score
 
+    @property
+    def remarks(self) -> str:
+        figures = {"gain per cost": self.gain_per_cost, "marginal score": self.marginal_score}
+        lists = {"needs": self.needs, "rules out": self.rules_out}
+        remarks = [
+            f"{name} {each:.4g}" for name, each in figures.items() if isinstance(each, float)
+        ]
+        remarks += [
+            f"{name} {', '.join(each[:5])}{', ...' * bool(each[5:])}"
+            for name, each in lists.items()
+            if each
+        ]
+        return "; ".join(remarks)
+
 
 class ThresholdStatus(Threshold, frozen=True):
     current: float
@@ -136,12 +157,6 @@ class Conflict(Record):
     nodes: list[str]
     events: list[str]
     findings: list[RecordedFinding] | None = None
-
-
-class ModelUsed(FrozenRecord, frozen=True):
-    name: str
-    revision: int | None
-    illustrative: bool
 
 
 class Claim(Record):
@@ -187,7 +202,7 @@ class Assessment(Summary, kw_only=True):
         )
 
     def summary(self) -> Summary:
-        return Summary(**fields_of(self.without_free_text(), Summary, case=None))
+        return Summary(**fields_of(self.without_free_text(), Summary, case=None, model=None))
 
 
 class FailedAssessment(Record, omit_defaults=False):

@@ -46,3 +46,6 @@ class Check(Record):
 class Verification(Answer):
     failed: bool
     checks: list[Check]
+
+    def __bool__(self) -> bool:
+        return not self.failed

@@ -129,7 +129,9 @@ def changes_between(
     Version 1 is where a case starts, so it changes nothing. If it was skipped, there is nothing
     to compare with, and whatever stands is announced rather than missed.
     """
-    data = ChangeData(**fields_of(current))
+    data = ChangeData(
+        **{name: each for name, each in fields_of(current).items() if name != "model"}
+    )
     found: list[Notice] = [(ASSESSMENT_UPDATED, data)]
     if current.version == 1:
         return found

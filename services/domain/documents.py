@@ -195,6 +195,9 @@ class Difference(Record):
 class Differences(Answer):
     items: list[Difference]
 
+    def __bool__(self) -> bool:
+        return bool(self.items)
+
 
 class ModuleValue(Record):
     module: str

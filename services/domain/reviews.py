@@ -1,6 +1,6 @@
 """What can be said of a model itself: its check, its audit, and how it compares or learns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from weighbridge.domain.assessment import CaseAnswer, Claim
@@ -141,3 +141,17 @@ class Learning(Answer):
             yield f"On {self.held_out:,} cases held out, predicting {self.hypothesis} from tests:"
         else:
             yield "No case with a known outcome was held out, so there is no calibration."
+
+    @property
+    def tables(self) -> Iterator[tuple[Sequence[str], Sequence[Sequence[object]]]]:
+        """The headers and rows of its scores, and then of its bins."""
+        named = (("Experts", self.before), ("Learned", self.after))
+        both = [(name, each) for name, each in named if each]
+        scores = [(name, f"{each.brier:.4f}", f"{each.log_loss:.4f}") for name, each in both]
+        yield ("Tables", "Brier", "Log loss"), scores
+        bins = [
+            (name, row.count, percent(row.predicted), percent(row.observed))
+            for name, each in both
+            for row in each.bins
+        ]
+        yield ("Tables", "Predictions", "Predicted", "Observed"), bins

@@ -135,7 +135,7 @@ class _Replaceable(Portable):
         return changed
 
 
-class Record(msgspec.Struct, _Replaceable, omit_defaults=True):
+class Record(msgspec.Struct, _Replaceable, omit_defaults=True, repr_omit_defaults=True):
     """Its JSON leaves out any field that has its default."""
 
 

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, TypeVar
 
-from weighbridge.domain.assessment import Attention, CaseAnswer
+from weighbridge.domain.assessment import Attention, CaseAnswer, Conflict, ModelUsed
 from weighbridge.domain.case import CaseState
 from weighbridge.domain.findings import Finding, read_finding
+from weighbridge.domain.limits import Availability
 from weighbridge.domain.model import CompiledModel
 from weighbridge.domain.moves import left_behind
 from weighbridge.domain.outline import Outline
@@ -87,6 +89,12 @@ class Snapshot:
             later.question = self.question
         return later
 
+    def conflict_on(self, nodes: list[str]) -> Conflict:
+        """With the recorded findings that a person must choose between."""
+        recorded = {node for node in nodes if node not in self.replaced}
+        findings = [each for each in self.state.register.in_force.values() if each.node in recorded]
+        return Conflict(nodes, [each.event for each in findings], findings)
+
     def stamp(self, answer: CaseAnswerT) -> CaseAnswerT:
         """Say which case an answer is about, and what must be settled before it is trusted."""
         if position := self.position:
@@ -95,6 +103,8 @@ class Snapshot:
                 position.version,
                 position.head,
             )
+        if answer.model is None:
+            answer.model = ModelUsed(self.model.name, self.model.revision, self.model.illustrative)
         answer.heed(self.attention.copy())
         return answer
 
@@ -111,7 +121,32 @@ class _Supposed(Snapshot):
     def question(self) -> Question:
         if not self._has_settings:
             return self._real.question
-        return supposed_question(self.model.outline, self.state, self._what_if)
+        question = supposed_question(self.model.outline, self.state, self._what_if)
+        return self._without_refunds(question) if "tests" in self._what_if else question
+
+    def _without_refunds(self, question: Question) -> Question:
+        """To leave out a test that has begun gives back no sample or money that it took."""
+        outline = self.model.outline
+        listed = {*question.hypotheses, *(test.id for test in question.tests)}
+        try:
+            real = self._real.question
+        except InputError:  # Only the what-if makes a question of it.
+            return question
+        begun = Availability(outline, real, self.findings).begun - listed
+        spent = {
+            test.id: test.replace(requires=())
+            for test in real.tests
+            if test.id in begun and (test.samples or test.setup or question.budget is not None)
+        }
+        done = {name: "done" for name in spent if real.statuses.get(name) != "ordered"}
+        tests = sorted([*question.tests, *spent.values()], key=lambda t: outline.position[t.id])
+        return replace(
+            question,
+            tests=tests,
+            statuses={**question.statuses, **done},
+            samples={**real.samples, **question.samples},
+            setups={**real.setups, **question.setups},
+        )
 
     @cached_property
     def is_posed(self) -> bool:

@@ -53,7 +53,11 @@ def read_document(content: bytes, file_format: str) -> ModelFile:
 def read_with_base(content: bytes, file_format: str) -> tuple[ModelFile, Base | None]:
     if len(content) > MOST_MODEL_BYTES:
         raise TooLargeError(f"The file is over the limit of {MOST_MODEL_BYTES // 2**20} MB.")
-    document = check_document(parsed := _parse(content, file_format))
+    return with_base(_parse(content, file_format), content)
+
+
+def with_base(parsed: Any, content: bytes = b"") -> tuple[ModelFile, Base | None]:
+    document = check_document(parsed)
     # Other programs' formats have no such field, so there it is a comment at the top.
     found = _BASE.search((parsed.get("based_on") or "").encode() or content[:200])
     return document, Base(int(found[1]), found[2].decode()) if found else None

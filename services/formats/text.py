@@ -92,5 +92,8 @@ def read_file(path: FilePath, most: int = -1) -> bytes:
 
 def save_file(path: FilePath, content: bytes) -> None:
     """A failed write leaves any earlier file as it was."""
-    with click.open_file(path, "wb", atomic=True) as file:
-        file.write(content)
+    try:
+        with click.open_file(path, "wb", atomic=True) as file:
+            file.write(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {str(path)!r}: {error.strerror}.") from None

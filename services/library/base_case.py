@@ -4,7 +4,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import TypedDict, Unpack
+from typing import TypedDict, Unpack, cast
 
 from weighbridge.domain.assessment import Assessment, NodeBeliefs
 from weighbridge.domain.documents import PropositionPair, Rates
@@ -20,6 +20,7 @@ from weighbridge.domain.events import (
     RecordedFinding,
 )
 from weighbridge.domain.explanation import Explanation
+from weighbridge.domain.lab_rows import ImportedRow
 from weighbridge.domain.operations import (
     ASSESS,
     AUDIT,
@@ -43,7 +44,7 @@ from weighbridge.domain.reviews import Audit
 from weighbridge.domain.shapes import Document, FrozenRecord
 from weighbridge.domain.snapshot import WhatIf
 from weighbridge.domain.views import CaseTest
-from weighbridge.errors import InputError, within
+from weighbridge.errors import InputError, suggestion, within
 from weighbridge.schemas.loader import checked, from_python, load
 from weighbridge.vocabulary import TestStatus
 
@@ -56,11 +57,18 @@ class Sent(FrozenRecord, frozen=True):
     """An event that a case has taken. Retract or correct it by this, or by its `id`."""
 
     id: str
+    sender: str
     version: int
     no_effect: Sequence[NoEffect] = ()
+    # Another case may have an event with the same id. This tells them apart.
+    mark: bytes = b""
+
+    def __repr__(self) -> str:
+        return f"Sent(id={self.id!r}, version={self.version})"
 
 
-Earlier = Sent | RecordedFinding | str
+Handle = Sent | RecordedFinding | ImportedRow
+Earlier = Handle | Mapping[str, str] | str
 
 
 class EventOptions(TypedDict, total=False):
@@ -70,8 +78,17 @@ class EventOptions(TypedDict, total=False):
     seen_version: int
 
 
+class Update(CaseFields, EventOptions, total=False):
+    pass
+
+
 class BaseCase(ABC):
     """Each question also takes a what-if: any setting, `findings` and `keep_open`."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def _holds(self, earlier: Handle) -> bool: ...
 
     @abstractmethod
     def _take(self, event: Document) -> Sent:
@@ -118,17 +135,20 @@ class BaseCase(ABC):
         if type(node) is str and type(result) is str and extras == (None,) * 6 and not event:
             return self._record_state(node, result)
         given = from_python(result)
+        if isinstance(given, float | list):
+            problem = "Give a state, a dict with a likelihood for each, or None if inconclusive."
+            raise InputError(problem, "result")
         name = "likelihood" if isinstance(given, dict) else "state"
         data: Document = {"inconclusive": True} if given is None else {name: given}
         data |= {"node": node, "run": run, "keep_open": keep_open, "exhibit": exhibit, "note": note}
-        data |= {"supersedes": supersedes and _reference(supersedes), "restore": restore}
+        data |= {"supersedes": supersedes and self._reference(supersedes), "restore": restore}
         return self._send(RECORDED, data, event)
 
     def retract(
         self, finding: Earlier, *, reason: str | None = None, **event: Unpack[EventOptions]
     ) -> Sent:
         """Withdraw a finding."""
-        return self._send(RETRACTED, {**_reference(finding), "reason": reason}, event)
+        return self._send(RETRACTED, {**self._reference(finding), "reason": reason}, event)
 
     def record_report(
         self,
@@ -138,13 +158,13 @@ class BaseCase(ABC):
         *,
         note: str | None = None,
         supersedes: Earlier | None = None,
+        restore: bool | None = None,
         **event: Unpack[EventOptions],
     ) -> Sent:
         """Record what a source, such as a witness, said. Its rates give that a weight."""
         said = {"source": source, "indicator": indicator, "state": state, "note": note}
-        return self._send(
-            REPORTED, {**said, "supersedes": supersedes and _reference(supersedes)}, event
-        )
+        correction = {"supersedes": supersedes and self._reference(supersedes), "restore": restore}
+        return self._send(REPORTED, {**said, **correction}, event)
 
     def rate_source(
         self,
@@ -172,9 +192,9 @@ class BaseCase(ABC):
         """Say that a test is ordered, done, unavailable or open again, or what it costs."""
         return self._send(TEST_UPDATED, {"test": test, "status": status, "cost": cost}, event)
 
-    def update(self, **fields: Unpack[CaseFields]) -> Sent:
+    def update(self, **fields: Unpack[Update]) -> Sent:
         """Change settings. None puts one back to the model's, or to the default."""
-        return self._send(UPDATED, dict(fields), {})
+        return self._update(dict(fields))
 
     def assess(self, **what_if: Unpack[WhatIf]) -> Assessment:
         """How likely each hypothesis is, each open test's worth, and what to do next."""
@@ -211,9 +231,17 @@ class BaseCase(ABC):
     def _record_state(self, node: str, state: str) -> Sent:
         return self._send(RECORDED, {"node": node, "state": state}, {})
 
+    def _update(self, data: Document) -> Sent:
+        options = {name: data.pop(name) for name in EventOptions.__annotations__ if name in data}
+        return self._send(UPDATED, data, cast(EventOptions, options))
+
     def _send(self, kind: str, data: Document, options: EventOptions) -> Sent:
+        for name in options.keys() - EventOptions.__annotations__.keys():
+            hint = suggestion(name, [*data, *EventOptions.__annotations__])
+            raise InputError(f"Unknown argument. {hint}", name)
+        given = {name: value for name, value in options.items() if value is not None}
         try:
-            sent = self._take(from_python({**options, "type": kind, "data": data}))
+            sent = self._take(from_python({**given, "type": kind, "data": data}))
         except InputError as error:
             for fault in error.faults:  # The caller gave arguments, and knows of no `data`.
                 fault.path = fault.path[fault.path[:1] == ("data",) :]
@@ -225,19 +253,26 @@ class BaseCase(ABC):
     def _ask(
         self, operation: Operation[Query, Found], query: Query, progress: Progress = unwatched
     ) -> Found:
-        if not query:
-            return self._answer(operation, query, progress)
-        findings = query.get("findings", {})
         # The model will check plain names, and far sooner than a schema would.
-        is_plain = type(findings) is dict and set(map(type, (*findings, *findings.values()))) <= {
-            str
-        }
-        if not is_plain or query.keys() - {"findings"}:
+        if query and not _has_only_plain_findings(query):
             query = load(operation.query, from_python(query))
-        return self._answer(operation, query, progress)
+        found = self._answer(operation, query, progress)
+        progress(1)
+        return found
+
+    def _reference(self, earlier: Earlier) -> Document:
+        if not isinstance(earlier, Handle):
+            return dict(earlier) if isinstance(earlier, Mapping) else {"event": earlier}
+        if not self._holds(earlier):
+            raise InputError(
+                "That finding is of another case, or has changed since. Look at `findings`."
+            )
+        name = earlier.id if isinstance(earlier, Sent) else earlier.event
+        return {"event": name, "sender": earlier.sender}
 
 
-def _reference(earlier: Earlier) -> Document:
-    if isinstance(earlier, RecordedFinding):
-        return {"event": earlier.event, "sender": earlier.sender}
-    return {"event": earlier.id if isinstance(earlier, Sent) else earlier}
+def _has_only_plain_findings(query: WhatIf) -> bool:
+    findings = query.get("findings")
+    if len(query) > 1 or type(findings) is not dict:
+        return False
+    return all(type(each) is str for each in (*findings, *findings.values()))

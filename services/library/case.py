@@ -11,6 +11,7 @@ import msgspec
 from weighbridge.analysis.answers import answer, triage_cases
 from weighbridge.disclosure import verification
 from weighbridge.disclosure.bundle import read_bundle
+from weighbridge.domain.assessment import Assessment
 from weighbridge.domain.bundles import Verification
 from weighbridge.domain.case import CaseState
 from weighbridge.domain.codes import Codes
@@ -34,13 +35,13 @@ from weighbridge.domain.plans import Triage
 from weighbridge.domain.roles import Caller
 from weighbridge.domain.rules import admit, admit_opening
 from weighbridge.domain.settings import Settings
-from weighbridge.domain.shapes import Document
+from weighbridge.domain.shapes import Document, to_json
 from weighbridge.domain.snapshot import Snapshot, WhatIf
 from weighbridge.domain.views import CaseTest, case_tests
 from weighbridge.errors import InputError, NotFoundError, within
 from weighbridge.formats.text import FilePath, read_file
-from weighbridge.library.base_case import BaseCase, Sent
-from weighbridge.library.model import Model
+from weighbridge.library.base_case import BaseCase, Handle, Sent
+from weighbridge.library.model import Model, as_model
 from weighbridge.schemas.loader import checked, from_python, load
 
 _OWNER = Caller("", "local", "admin", "")
@@ -112,10 +113,11 @@ def _opened(model: CompiledModel, fields: bytes) -> _Memory:
 class Case(BaseCase):
     """A case on a model, with any of a case's settings. Nothing is stored."""
 
+    # So that `case.budget = 5` is an error, where it would silently do nothing.
+    __slots__ = ("_is_shared", "_memory", "_model", "_unfolded")
+
     def __init__(self, model: Model, **fields: Unpack[CaseFields]) -> None:
-        if not isinstance(model, Model):
-            raise InputError("Give a model, such as `weighbridge.load` returns.", "model")
-        self.model = model
+        self._model = as_model(model)
         stated = msgspec.msgpack.encode(from_python(fields))  # Unlike JSON, it tells NaN from None.
         self._memory, self._is_shared = _opened(model.compiled, stated), True
         # Bare results, which change nothing else about a case. Folding one as an event takes longer
@@ -128,11 +130,15 @@ class Case(BaseCase):
     def copy(self) -> Self:
         """Another case with the same history. What is then said to one does not reach the other."""
         twin = type(self).__new__(type(self))
-        twin.model, twin._memory = self.model, self._memory
+        twin._model, twin._memory = self._model, self._memory
         twin._unfolded, twin._is_shared, self._is_shared = self._unfolded.copy(), True, True
         return twin
 
     __copy__ = copy
+
+    @property
+    def model(self) -> Model:
+        return self._model
 
     @property
     def version(self) -> int:
@@ -145,9 +151,8 @@ class Case(BaseCase):
     @property
     def tests(self) -> list[CaseTest]:
         case = self.snapshot()
-        return case_tests(
-            case.question, Availability(case.model.outline, case.question, case.findings)
-        )
+        available = Availability(case.model.outline, case.question, case.findings)
+        return deepcopy(case_tests(case.question, available))
 
     @property
     def notes(self) -> list[str]:
@@ -161,7 +166,9 @@ class Case(BaseCase):
         from weighbridge.disclosure.report import render_report
 
         stated = load(Settings, from_python({"propositions": propositions}))["propositions"]
-        return render_report(self.snapshot(), None, stated, progress).decode()
+        memory = self._folded()
+        events = [event.sealed("", "", "") for event in memory.events.values()]
+        return render_report(memory.snapshot, None, stated, progress, unstored=events).decode()
 
     def snapshot(self) -> Snapshot:
         folded = self._memory.snapshot
@@ -192,7 +199,15 @@ class Case(BaseCase):
             with within("state"):
                 state = known.state(state)
         self._unfolded.append(Finding(node, state))
-        return Sent(name, version)
+        return Sent(name, _OWNER.principal, version, (), to_json({"node": node, "state": state}))
+
+    def _holds(self, earlier: Handle) -> bool:
+        memory = self._folded()
+        if isinstance(earlier, Sent):
+            own = memory.event(EventKey(_OWNER.principal, earlier.id))
+            return own is not None and _receipt(own) == earlier
+        entry = memory.state().register.entries.get(EventKey(earlier.sender, earlier.event))
+        return entry is not None and entry.finding == earlier
 
     def _take(self, event: Document) -> Sent:
         memory = self._folded()
@@ -206,18 +221,33 @@ class Case(BaseCase):
         admitted = admit(memory, _OWNER, stated, new.seen_version).event
         if admitted.version > memory.version:
             memory.add(admitted)
-        return Sent(admitted.id, admitted.version, admitted.resolved.no_effect)
+        return _receipt(admitted)
 
     def _answer(
         self, operation: Operation[Query, Found], query: Query, progress: Progress
     ) -> Found:
-        if (version := cast(WhatIf, query).get("version")) is None:
-            return answer(operation, self.snapshot(), query, progress)
+        version = cast(WhatIf, query).get("version")
+        found = answer(
+            operation, self._at(version) if version else self.snapshot(), query, progress
+        )
+        if isinstance(found, Assessment):
+            if query and query.keys() - {"version"}:
+                found.origin = "what-if"
+            if found.conflict:
+                supposed = self._at(version or self.version).supposing(query)
+                found.conflict = deepcopy(supposed.conflict_on(found.conflict.nodes))
+        return found
+
+    def _at(self, version: int) -> Snapshot:
         if version > self.version:
             raise NotFoundError(f"The case is only at version {self.version}.", "version")
-        return answer(
-            operation, Snapshot(self.model.compiled, self._folded().state(version)), query, progress
-        )
+        # A question changes nothing, so that threads may ask at the same time.
+        return Snapshot(self._model.compiled, self.copy()._folded().state(version))
+
+
+def _receipt(event: Event) -> Sent:
+    no_effect = tuple(event.resolved.no_effect)
+    return Sent(event.id, event.sender, event.version, no_effect, to_json(event.data))
 
 
 def triage(

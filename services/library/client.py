@@ -1,16 +1,20 @@
 """A running service, from Python."""
 
 import os
+import random
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from itertools import count
+from math import ceil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, Unpack, cast
+from uuid import uuid4
 
 import httpx2
 import msgspec
+from standardwebhooks import Webhook, WebhookVerificationError
 
 from weighbridge import __version__
 from weighbridge.configuration import trusting
@@ -23,14 +27,13 @@ from weighbridge.domain.documents import (
     StoredRevision,
 )
 from weighbridge.domain.events import (
-    UPDATED,
     CaseFields,
     NewEvent,
     Receipt,
     RecordedFinding,
     StoredEvent,
 )
-from weighbridge.domain.lab_rows import MOST_RESULT_BYTES, ImportOptions, ImportReport
+from weighbridge.domain.lab_rows import MOST_RESULT_BYTES, ImportedRow, ImportOptions, ImportReport
 from weighbridge.domain.operations import (
     ASSESS,
     Found,
@@ -43,12 +46,19 @@ from weighbridge.domain.operations import (
 from weighbridge.domain.plans import Triage
 from weighbridge.domain.problems import STATUSES_OF_REFUSALS, Problem
 from weighbridge.domain.settings import Settings, states_of
-from weighbridge.domain.shapes import Document, Page, Record, Slug, to_json
+from weighbridge.domain.shapes import Document, Items, Record, Slug, to_json
 from weighbridge.domain.views import CaseDetails, CaseTest, ListedCase
-from weighbridge.errors import ClashError, ForbiddenError, InputError, ServiceError, TooLargeError
-from weighbridge.formats.model_files import format_of
+from weighbridge.errors import (
+    ClashError,
+    ForbiddenError,
+    InputError,
+    NotFoundError,
+    ServiceError,
+    TooLargeError,
+)
+from weighbridge.formats.model_files import Base, format_of
 from weighbridge.formats.text import FilePath, read_file
-from weighbridge.library.base_case import BaseCase, Sent
+from weighbridge.library.base_case import BaseCase, Handle, Sent
 from weighbridge.schemas.checks import NEW_CASE
 from weighbridge.schemas.loader import checked, from_python, load
 from weighbridge.vocabulary import ChangeType, ResultFormat
@@ -57,15 +67,11 @@ from weighbridge.wording import listed, quoted
 if TYPE_CHECKING:
     from weighbridge.library.model import Model
 
-import random
-from uuid import uuid4
-
-from standardwebhooks import Webhook, WebhookVerificationError
-
 Parsed = TypeVar("Parsed")
+_Address = str | httpx2.URL
+_Query = Mapping[str, Any] | None
 
 _WAIT = 30
-_WITH_COMMAS = ("ids", "keep_current", "keep_yours", "types", "withhold")
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30
 _REFUSALS: Mapping[int, type[InputError]] = {
     **{status: kind for kind, status in STATUSES_OF_REFUSALS.items()},
@@ -103,7 +109,7 @@ class Client:
         self._retries, self._patience = retries, patience
         try:
             self._http = httpx2.Client(
-                base_url=url,
+                base_url=url.rstrip("/").removesuffix("/v1"),
                 headers={
                     "Authorization": f"Bearer {key}",
                     "User-Agent": f"Weighbridge/{__version__}",
@@ -128,12 +134,18 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
+    @cached_property
+    def _principal(self) -> str:
+        return str(self.request("GET", "/v1/me")["principal"])
+
     def put_model(self, name: str, model: "Model | FilePath", **options: Any) -> StoredRevision:
         """Store a model, or a model file, as a new revision. `options` are those of the call."""
         if isinstance(model, str | os.PathLike):
             content, options = read_file(model), {"format": format_of(Path(model)), **options}
         else:
-            content = to_json(model.to_dict())
+            from weighbridge.library.model import as_model
+
+            content = to_json(as_model(model).to_dict())
         # Sent again, it could undo a revision that a colleague stored in between.
         sent = self._call("PUT", _path("models", name), options, content, is_repeatable=False)
         return _read(sent, StoredRevision)
@@ -143,13 +155,13 @@ class Client:
         from weighbridge.library.model import Model
 
         path = _path("models", name, *(("revisions", revision) if revision else ()))
-        return Model(
-            msgspec.json.decode(_read(self._call("GET", path), RevisionWithDocument).document)
-        )
+        stored = _read(self._call("GET", path), RevisionWithDocument)
+        base = Base(stored.revision, stored.digest)
+        return Model({**msgspec.json.decode(stored.document), "based_on": str(base)})
 
     def models(self) -> Iterator[Revision]:
         """Each model's current revision."""
-        return self._pages("/v1/models", {}, Page[Revision])
+        return self._pages("/v1/models", {}, Revision)
 
     def open_case(
         self, id: str, model: str, *, revision: int | None = None, **fields: Unpack[CaseFields]
@@ -170,7 +182,9 @@ class Client:
 
     def cases(self, **filters: Any) -> Iterator[ListedCase]:
         """The cases that you may see, newest first, each with where it stands."""
-        return self._pages("/v1/cases", filters, Page[ListedCase])
+        if filters.get("ids") in ((), []):  # To the service, that is no filter.
+            return iter(())
+        return self._pages("/v1/cases", filters, ListedCase)
 
     def triage(
         self,
@@ -215,7 +229,8 @@ class Client:
         """
         while True:
             query = {"after": after, "types": types}
-            page = _read(self._call("GET", "/v1/changes", query, wait=_WAIT * follow), Feed)
+            request = self._request("GET", "/v1/changes", query, None, _WAIT * follow)
+            page = _read(self._try(request, True, self._patience * follow), Feed)
             if page.items or page.cursor != after:
                 yield page
             if not (page.items or follow):
@@ -233,6 +248,8 @@ class Client:
     @staticmethod
     def verify_webhook(secret: str, body: bytes, headers: Mapping[str, str]) -> Change:
         """The change that a webhook carries, if it is signed with this secret and is recent."""
+        if not (secret and isinstance(body, bytes | str)):
+            raise InputError("Give the subscription's secret, and the body as it was received.")
         try:
             Webhook(secret).verify(body, dict(headers.items()))
             return msgspec.json.decode(body, type=Change)
@@ -240,69 +257,84 @@ class Client:
             raise InputError(f"The webhook cannot be trusted: {error}.") from None
 
     def request(self, method: str, path: str, json: Any = None, **query: Any) -> Any:
-        """Make any call of the API, and return its JSON. Only a GET is taken to be repeatable."""
+        """Make any call, and return its JSON or its bytes. Only a GET is taken to be repeatable."""
         body = None if json is None else to_json(from_python(json))
         answer = self._call(
             method.upper(), path, query, body, is_repeatable=method.upper() == "GET"
         )
-        return _read(answer, object) if answer.content else None
+        is_json = answer.headers.get("Content-Type", "").startswith("application/json")
+        return _read(answer, object) if is_json else answer.content or None
 
     def items(self, path: str, **query: Any) -> Iterator[Document]:
         """Every item of any list of the API, page after page."""
-        return self._pages(path, query, Page[Document])
+        return self._pages(path, query, Document)
 
-    def _pages(self, path: str, query: Document, kind: type[Page[Parsed]]) -> Iterator[Parsed]:
-        page = _read(self._call("GET", path, query), kind)
-        yield from page.items
-        while page.next:
-            page = _read(self._call("GET", self._http.base_url.join(page.next)), kind)
-            yield from page.items
+    def _pages(self, path: str, query: Document, kind: type[Parsed]) -> Iterator[Parsed]:
+        answer, shape = self._call("GET", path, query), cast(Any, _Page)[kind]
+        while True:
+            yield from (page := _read(answer, shape)).items
+            if not page.next:
+                return
+            answer = self._call("GET", self._http.base_url.join(page.next))
+
+    def _request(
+        self, method: str, path: _Address, query: _Query, body: bytes | None, wait: int
+    ) -> httpx2.Request:
+        given = {name: value for name, value in (query or {}).items() if value is not None}
+        return self._http.build_request(
+            method, path, params=given or None, content=body, headers={"Prefer": f"wait={wait}"}
+        )
 
     def _call(
         self,
         method: str,
-        path: str | httpx2.URL,
-        query: Mapping[str, Any] | None = None,
+        path: _Address,
+        query: _Query = None,
         body: bytes | None = None,
         *,
         is_repeatable: bool = True,
-        wait: int = _WAIT,
         progress: Progress = unwatched,
     ) -> httpx2.Response:
         """The final answer, after following any job. A refusal is raised."""
-        given = {
-            name: ",".join(value) if name in _WITH_COMMAS and not isinstance(value, str) else value
-            for name, value in (query or {}).items()
-            if value not in (None, (), [])
-        }
-        headers = {"Prefer": f"wait={wait if progress is unwatched else 1}"}
-        request = self._http.build_request(
-            method, path, params=given or None, content=body, headers=headers
-        )
-        response, deadline = self._try(request, is_repeatable), time.monotonic() + self._patience
+        # It waits only briefly, since a job cannot be cancelled until its address is known.
+        request = self._request(method, path, query, body, 1)
+        deadline, response = time.monotonic() + self._patience, self._try(request, is_repeatable)
         while pending := _pending(response):
             place = self._http.base_url.join(response.headers["Location"])
+            is_job = "/v1/jobs/" in place.path
             try:
                 progress(pending.progress or 0)
-                if time.monotonic() > deadline:
+                if (left := deadline - time.monotonic()) <= 0:
                     raise ServiceError(
                         f"No answer after {self._patience:g} s. It may yet come at {place}."
                     )
                 time.sleep(0.05)
-                response = self._try(self._http.build_request("GET", place, headers=headers), True)
+                wait = ceil(min(left, _WAIT if progress is unwatched else 1))
+                response = self._try(self._request("GET", place, None, None, wait), True)
+            except NotFoundError:
+                if not is_job:
+                    raise
+                # Whoever asked the same question with this key may have cancelled it.
+                response = self._try(request, True)
             except KeyboardInterrupt:
                 with suppress(httpx2.HTTPError):
-                    if "/v1/jobs/" in place.path:
+                    if is_job:
                         self._http.delete(place, timeout=2)
                 raise
         return response
 
-    def _try(self, request: httpx2.Request, is_repeatable: bool) -> httpx2.Response:
+    def _try(
+        self, request: httpx2.Request, is_repeatable: bool, seconds: float = 0
+    ) -> httpx2.Response:
+        """It goes on trying for at least this many `seconds`."""
+        deadline = time.monotonic() + seconds
         base = self._http.base_url
         if (request.url.scheme, request.url.netloc) != (base.scheme, base.netloc):
             raise ServiceError(f"The key is only for {base}, so it is not sent to {request.url}.")
         for attempt in count():
-            pause = min(_FIRST_PAUSE * 2**attempt, _LONGEST_PAUSE) * random.uniform(0.5, 1)
+            pause = min(_FIRST_PAUSE * 2 ** min(attempt, 20), _LONGEST_PAUSE) * random.uniform(
+                0.5, 1
+            )
             try:
                 response = self._http.send(request)
             except httpx2.HTTPError as error:
@@ -319,7 +351,7 @@ class Client:
                 raise ServiceError(
                     f"{failure} It may have taken effect; look before you repeat it."
                 )
-            if attempt >= self._retries:
+            if attempt >= self._retries and time.monotonic() >= deadline:
                 raise ServiceError(failure)
             time.sleep(pause)
         if not response.is_success:
@@ -329,6 +361,8 @@ class Client:
 
 class RemoteCase(BaseCase):
     """A case that a service holds. Each event gets an id of its own, so a retry counts once."""
+
+    __slots__ = ("_client", "_path", "id")
 
     def __init__(self, client: Client, id: str) -> None:
         self.id, self._client, self._path = id, client, _path("cases", id)
@@ -354,12 +388,14 @@ class RemoteCase(BaseCase):
 
     def events(self) -> Iterator[StoredEvent]:
         """Its ledger, oldest first."""
-        return self._client._pages(f"{self._path}/events", {}, Page[StoredEvent])
+        return self._client._pages(f"{self._path}/events", {}, StoredEvent)
 
     def move(self, model: str | None = None, revision: int | None = None, **more: Any) -> Sent:
-        """Move it to another model or revision. `more` has `rename`, `map`, and any settings."""
+        """Move it to another model or revision. `more` has `rename`, `map` and so on."""
         target = {"model": model, "revision": revision}
-        return self._send(UPDATED, {k: v for k, v in target.items() if v is not None} | more, {})
+        if "retract" in more:
+            more["retract"] = list(map(self._reference, more["retract"]))
+        return self._update({k: v for k, v in target.items() if v is not None} | more)
 
     def report(
         self,
@@ -382,6 +418,7 @@ class RemoteCase(BaseCase):
 
     def _take(self, event: Document) -> Sent:
         new = load(NewEvent, {"id": str(uuid4()), **event})
+        sender = self._client._principal  # Asked first, so that its failure cannot hide a receipt.
         try:
             receipt = _read(
                 self._client._call("POST", f"{self._path}/events", None, to_json(new)), Receipt
@@ -389,7 +426,14 @@ class RemoteCase(BaseCase):
         except ServiceError as error:
             advice = f"The event may be stored. To repeat it safely, give it id={new.id!r}."
             raise ServiceError(f"{error} {advice}") from None
-        return Sent(new.id, receipt.version, receipt.no_effect)
+        return Sent(new.id, sender, receipt.version, tuple(receipt.no_effect), self.id.encode())
+
+    def _holds(self, earlier: Handle) -> bool:
+        if isinstance(earlier, ImportedRow):
+            return earlier.case == self.id
+        if isinstance(earlier, Sent):
+            return earlier.mark == self.id.encode()
+        return earlier in self.findings
 
     def _answer(
         self, operation: Operation[Query, Found], query: Query, progress: Progress
@@ -405,6 +449,10 @@ class RemoteCase(BaseCase):
         if (status := _read(published, _Status)).status == "failed":
             raise ServiceError(f"The service could not assess the case. {status.error}")
         return _read(published, operation.answer)
+
+
+class _Page(Items[Parsed], Generic[Parsed]):
+    next: str | None = None
 
 
 class _Status(Record):
@@ -451,6 +499,8 @@ def _refusal(response: httpx2.Response) -> Exception:
     first, *others = faults or [InputError(problem.detail)]
     error = _REFUSALS.get(problem.status, InputError)(first.message, *first.path)
     error.others = others
+    for other in others:  # A traceback then shows them too.
+        error.add_note(str(other))
     if isinstance(error, ClashError):
         error.details = problem.details
     return error

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, cast
 
 import click
 
@@ -21,7 +21,7 @@ from weighbridge.domain.reviews import Comparison, Learning, ModelCheck
 from weighbridge.domain.settings import Question, Settings, pose
 from weighbridge.domain.shapes import Amount, Between, Document, Name, to_document
 from weighbridge.errors import InputError, within
-from weighbridge.formats.model_files import check_document, format_of, read_document
+from weighbridge.formats.model_files import Base, format_of, read_with_base, with_base
 from weighbridge.formats.pgmpy_networks import document_from_pgmpy, pgmpy_network
 from weighbridge.formats.svg import draw
 from weighbridge.formats.text import MOST_MODEL_BYTES, FilePath, decode, read_file, save_file
@@ -32,8 +32,6 @@ from weighbridge.wording import listed
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-import os
 
 
 class Export(NamedTuple):
@@ -47,14 +45,15 @@ class Model:
 
     def __init__(self, document: Mapping[str, Any]) -> None:
         """From what a JSON model file would hold."""
-        self._document: ModelFile = {"name": "model", **check_document(from_python(document))}
+        stated, self._base = with_base(from_python(document))
+        self._document: ModelFile = {"name": "model", **stated}
         self._compile()
 
     @classmethod
-    def of(cls, document: ModelFile) -> "Model":
+    def of(cls, document: ModelFile, base: Base | None = None) -> "Model":
         """For a document that has been checked. It is compiled when that is first needed."""
         model = Model.__new__(Model)
-        model._document = document
+        model._document, model._base = document, base
         return model
 
     def _compile(self) -> "Model":
@@ -93,7 +92,11 @@ class Model:
         return [] if self.kind == "module" else list(self.compiled.notes)
 
     def to_dict(self) -> Document:
-        return dict(to_document(self._document))
+        return dict(to_document(self._as_written()))
+
+    def _as_written(self) -> ModelFile:
+        """It says which revision it came from, so that storing it undoes nobody's later edit."""
+        return {"based_on": str(self._base), **self._document} if self._base else self._document
 
     def to_pgmpy(self) -> Any:
         """As a pgmpy `DiscreteBayesianNetwork`."""
@@ -107,7 +110,7 @@ class Model:
 
         if format not in EXPORTS:
             raise InputError(f"A model can be written as {listed(EXPORTS)}.")
-        return Export(*write(self._document, format))
+        return Export(*write(self._as_written(), format))
 
     def save(self, path: FilePath) -> list[str]:
         """Write it in the format that the suffix gives. Return the notes of `export`."""
@@ -135,7 +138,9 @@ class Model:
 
     def diff(self, other: "Model") -> Differences:
         """What `other` has changed, apart from its name."""
-        before, after = ({**to_keyed(each._document), "name": None} for each in (self, other))
+        before, after = (
+            {**to_keyed(each._document), "name": None} for each in (self, as_model(other))
+        )
         return Differences(list(differences(before, after)))
 
     def derive(
@@ -153,7 +158,7 @@ class Model:
         """How far a framework's posteriors are from this network's, over many sets of findings."""
         from weighbridge.analysis.derivation import compare
 
-        return compare(self.compiled, framework.compiled, progress)
+        return compare(self.compiled, as_model(framework).compiled, progress)
 
     def learn(
         self,
@@ -184,11 +189,12 @@ class Model:
         with within("keep"):
             kept = {outline.node(name).id for name in checked(list[Name], keep)}
         question = pose(outline, checked(Settings, {"hypothesis": hypothesis}))
-        text = (
-            decode(read_file(cases))
-            if isinstance(cases, str | os.PathLike)
-            else cases.to_csv(index=False)
-        )
+        with within("ignore"):
+            ignore = checked(list[str], ignore)
+        if hasattr(cases, "to_csv"):  # One blank turns a column's whole numbers into floats.
+            text = cast("DataFrame", cases).convert_dtypes().to_csv(index=False)
+        else:
+            text = decode(read_file(cases))
         rows = closed_cases.read(outline, text, ignore)
         document, report = learn(
             self._document,
@@ -200,7 +206,7 @@ class Model:
             held_out=held_out,
             progress=progress,
         )
-        return Model.of(document), report
+        return Model.of(document, self._base), report
 
     def _question(self, hypothesis: Hypotheses | None) -> Question | None:
         outline = self.compiled.outline
@@ -209,13 +215,19 @@ class Model:
         return pose(outline, checked(Settings, from_python({"hypothesis": hypothesis or None})))
 
 
+def as_model(given: object) -> Model:
+    if not isinstance(given, Model):
+        raise InputError("Give a model, such as `weighbridge.load` returns.", "model")
+    return given
+
+
 def read_model(path: FilePath, format: str | None = None) -> Model:
     """Without compiling it, so that a part of a model can be read too."""
     with within("format"):
         known = checked(ModelFormat, format) if format else None
     content = read_file(path, MOST_MODEL_BYTES + 1)
-    document = read_document(content, known or format_of(Path(path)))
-    return Model.of({"name": click.format_filename(Path(path).stem), **document})
+    document, base = read_with_base(content, known or format_of(Path(path)))
+    return Model.of({"name": click.format_filename(Path(path).stem), **document}, base)
 
 
 def load(path: FilePath, format: ModelFormat | None = None) -> Model:
@@ -238,11 +250,15 @@ def merge(
 
     Where they disagree it is a `ClashError`, unless the earlier is preferred.
     """
-    named = modules.items() if isinstance(modules, Mapping) else [(m.name, m) for m in modules]
+    named = (
+        modules.items()
+        if isinstance(modules, Mapping)
+        else [(as_model(m).name, m) for m in modules]
+    )
     if not named:
         raise InputError("Give at least one model.")
     with within("for_each"):
         values = None if for_each is None else checked(Bindings, from_python(for_each))
-    written = [(name, model._document, values) for name, model in named]
+    written = [(name, as_model(model)._document, values) for name, model in named]
     document, disagreements = merge_modules(written, prefer_first=prefer_first)
     return Model.of(document)._compile(), disagreements

@@ -87,6 +87,7 @@ class _Branch(Record):
     probability: float
     test: str
     cost: float
+    ordered: bool = False
 
 
 def _branches(
@@ -94,7 +95,7 @@ def _branches(
 ) -> Iterator[_Branch]:
     if step is None:
         return
-    yield _Branch(", ".join(after), chance, step.test, step.cost)
+    yield _Branch(", ".join(after), chance, step.test, step.cost, step.ordered)
     if step.probabilities is None:  # It only paves the way, so all its results lead to the same.
         yield from _branches(next(iter(step.outcomes.values())), [*after, step.test], chance)
     for state, share in (step.probabilities or {}).items():
@@ -157,8 +158,10 @@ def frame_of(answer: Answer) -> "DataFrame":
 
 
 def html_of(answer: Answer) -> str:
-    attention = answer.attention if isinstance(answer, CaseAnswer) else ()
-    parts = [*(f"Needs attention: {each.text}" for each in attention), *_parts(answer)]
+    parts = list(_parts(answer))
+    if isinstance(answer, CaseAnswer):
+        parts[:0] = (f"Needs attention: {each.text}" for each in answer.attention)
+        parts += [ILLUSTRATIVE] * bool(answer.model and answer.model.illustrative)
     return _TEMPLATES.get_template("answer.html").render(parts=parts, most=MOST_ROWS)
 
 
@@ -198,7 +201,7 @@ def _parts(answer: Answer) -> Iterator[str | _Table]:
                 (
                     b.after or "(first)",
                     _Bar(percent(b.probability), b.probability),
-                    b.test,
+                    f"await {b.test}" if b.ordered else b.test,
                     amount(b.cost),
                 )
                 for b in _branches(answer.tree)
@@ -235,15 +238,20 @@ def _parts(answer: Answer) -> Iterator[str | _Table]:
                 ],
             )
             yield _Table(("Left out", "Why"), [(each.case, each.reason) for each in answer.skipped])
+        case Learning():
+            yield from answer.sentences
+            yield from (_Table(*each) for each in answer.tables)
         case _:
             if isinstance(answer, Audit):
                 yield from (answer.heading, *(remark.text for remark in answer.remarks))
-            elif isinstance(answer, ModelCheck | Comparison | Learning | ImportReport):
+            elif isinstance(answer, ModelCheck | Comparison | ImportReport):
                 yield from answer.sentences
             yield _plain_table(answer)
 
 
 def _assessment(answer: Assessment) -> Iterator[str | _Table]:
+    if answer.origin == "what-if":
+        yield "This is a what-if, and not where the case stands."
     yield answer.advice.sentence
     if answer.posteriors and answer.ranking is not None:
         others = dict(answer.posteriors)
@@ -254,13 +262,19 @@ def _assessment(answer: Assessment) -> Iterator[str | _Table]:
         )
         has_scores = answer.method != "information-gain"
         yield _Table(
-            ("Test", *[answer.method] * has_scores, "Information gain", "Cost"),
+            ("Test", *[answer.method] * has_scores, "Information gain", "Cost", ""),
             [
-                (t.test, *[gain_in_words(t.score)] * has_scores, bar, amount(t.whole_cost))
+                (
+                    t.test,
+                    *[gain_in_words(t.score)] * has_scores,
+                    bar,
+                    amount(t.whole_cost),
+                    t.remarks,
+                )
                 for t, bar in bars
             ],
         )
-    yield from (*answer.notes, *[ILLUSTRATIVE] * answer.model.illustrative)
+    yield from answer.notes
 
 
 def _explanation(answer: Explanation) -> Iterator[str | _Table]:

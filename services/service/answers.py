@@ -190,7 +190,7 @@ class _Worker:
         if job.as_network and document["kind"] != "network":
             model = self._model(pin).as_network()
         else:
-            model = Model.of({"based_on": str(Base(pin.revision, pin.digest)), **document})
+            model = Model.of(document, Base(pin.revision, pin.digest))
         export = model.export(job.format)
         return File(export.content_type, export.content, f"{pin.name}-{pin.revision}.{job.format}")
 

@@ -141,6 +141,9 @@ def test_a_state_that_differs_only_in_case_must_be_given_exactly(admin):
     assert admin.assessment()["posteriors"]["G"] == {"Aa": 0, "aa": 1}
 
 
-def test_a_repeated_parameter_is_refused_rather_than_half_read(admin):
-    problem = admin.get("/v1/changes?types=advice.changed&types=conflict.detected", 422).json
-    assert problem["errors"][0]["parameter"] == "types"
+def test_a_repeated_parameter_is_never_half_read(admin):
+    problem = admin.get("/v1/cases?status=open&status=closed", 422).json
+    assert problem["errors"][0]["parameter"] == "status"
+    admin.record("E1", "true")
+    found = admin.get("/v1/changes?types=advice.changed&types=assessment.updated").json
+    assert {each["type"] for each in found["items"]} == {"advice.changed", "assessment.updated"}

@@ -84,6 +84,13 @@ def test_a_generated_client_works_a_case(admin, service, tmp_path, monkeypatch):
             for each in call("cases.list_cases", status=models.ListCasesStatus.OPEN, limit=1).items
         ] == ["c2"]
         assert call("cases.get_case", "c2").findings[0].node == "E1"
+        order = {"id": "b", "type": "test.updated", "data": {"test": "E2", "status": "ordered"}}
+        assert call("events.post_event", "c2", body=models.NewEvent.from_dict(order)).version == 3
+        assert len(call("cases.list_cases", ids=["c1", "c2", "c3"]).items) == 2
+        service.paused = True
+        job = admin.get("/v1/cases/c2/report", 202, headers={"Prefer": "wait=0"}).location
+        service.work()
+        assert b"<h1>" in call("questions.get_job", job.rpartition("/")[2]).payload.read()
         assert call("cases.get_case", "absent").status == 404
 
 

@@ -1,5 +1,6 @@
 """A case's rules, with no HTTP and no database."""
 
+import pickle
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -110,7 +111,8 @@ def test_changing_an_answer_or_an_argument_changes_no_later_answer(model):
 def test_numpy_and_pandas_values_are_taken(model):
     case = Case(model, budget=np.int64(2), prior=pd.Series({"true": 0.5, "false": 0.5}))
     case.record(np.str_("E1"), {"true": np.float64(1), "false": np.float32(0)})
-    case.record("E2", np.True_)
+    case.record("E2", np.True_, occurred_at=pd.Timestamp("2026-01-01 01:00+01:00"), id=None)
+    assert case.findings[1].occurred_at == "2026-01-01T00:00:00.000000Z"
     assert p_true(case) == pytest.approx(14 / 15)
 
 
@@ -118,7 +120,16 @@ def test_numpy_and_pandas_values_are_taken(model):
     ("act", "cause"),
     [
         (lambda case: case.record("E3", "true"), "'E3'"),
-        (lambda case: case.record("E1", 0.5), "state"),
+        (lambda case: case.record("E1", 0.5), "Give a state"),
+        (lambda case: case.record("E1", "true", notes="x"), "Did you mean 'note'"),
+        (lambda case: case.record("E1", "true", occurred_at=pd.NaT), "occurred_at"),
+        (lambda case: case.update(model=case.model), "Model cannot"),
+        (lambda case: case.model.diff("two-tests.json"), "load"),
+        (lambda case: case.model.compare("two-tests.json"), "load"),
+        (lambda case: weighbridge.merge(["two-tests.json"]), "load"),
+        (lambda case: case.model.learn([{"H": "true"}]), "list"),
+        (lambda case: case.model.learn(pd.DataFrame(), ignore="case"), "ignore"),
+        (lambda case: case.model.save("absent/m.json"), "absent/m.json"),
         (lambda case: case.record("E1", {"true": float("nan"), "false": 1}), "finite"),
         (lambda case: case.record("E1", object()), "object"),
         (lambda case: case.record("E1", "true", colour="red"), "colour"),
@@ -168,3 +179,106 @@ def test_the_leader_is_named_and_so_is_a_tie(model):
     case = Case(model)
     assert [each.state for each in case.assess().leading] == ["true", "false"]
     assert [each.state for each in case.assess(findings={"E1": "false"}).leading] == ["false"]
+
+
+@pytest.mark.parametrize("options", [{}, {"id": "lab-1"}])
+@pytest.mark.parametrize("own", [("E2", "true"), ("E1", "false")])
+def test_another_cases_finding_withdraws_nothing_though_its_id_is_the_same(model, own, options):
+    other = Case(model)
+    case = other.copy()
+    sent = other.record("E1", "true", **options)
+    assert case.record(*own, **options).id == sent.id
+    for foreign in (sent, other.findings[0]):
+        with pytest.raises(InputError, match="another case"):
+            case.retract(foreign)
+        with pytest.raises(InputError, match="another case"):
+            case.record("E1", "true", supersedes=foreign)
+    assert [(each.node, each.state) for each in case.findings] == [own]
+    twin = pickle.loads(pickle.dumps(other))
+    twin.retract(sent)
+    assert (twin.findings, len(other.findings)) == ([], 1)
+
+
+@pytest.fixture(scope="module")
+def one_swab():
+    return weighbridge.load(EXAMPLES / "dna-or-y.yaml")
+
+
+@pytest.mark.parametrize(
+    "begin",
+    [
+        lambda case: case.record("Profile", None),
+        lambda case: case.update_test("Profile", status="ordered"),
+        lambda case: case.update_test("Profile", status="done"),
+        lambda case: case.record(
+            "Profile", {"match": 2, "excluded": 1, "inconclusive": 1}, keep_open=True
+        ),
+    ],
+)
+def test_a_what_if_with_fewer_tests_gets_no_sample_back(one_swab, begin):
+    case = Case(one_swab)
+    assert case.assess(tests=["Y"]).advice.test == "Y"
+    begin(case)
+    assert case.assess(tests=["Y"]).ranking == []
+    assert case.batch(tests=["Y"], size=1).tests == []
+
+
+def test_a_what_if_with_fewer_tests_gets_no_money_back_unless_it_removes_the_finding(model):
+    case = Case(model, budget=1)
+    case.record("E1", "true")
+    assert case.assess(tests=["E2"]).advice.action == "stop"
+    assert case.plan(tests=["E2"]).spent == 1
+    found = case.assess(tests=["E2"], findings={"E1": None})
+    assert ([each.test for each in found.ranking], found.advice.test) == (["E2"], "E2")
+
+
+def test_nothing_that_a_case_hands_out_leads_back_to_its_model(one_swab):
+    case, before = Case(one_swab), one_swab.to_dict()
+    case.tests[-1].samples["swab"] = 5
+    assert (one_swab.to_dict(), Case(one_swab).tests[-1].status) == (before, "open")
+    for name in ("budget", "model"):
+        with pytest.raises(AttributeError):
+            setattr(case, name, None)
+
+
+def test_a_conflict_names_the_findings_to_choose_between(model):
+    case = Case(model)
+    sent = [case.record("E1", state) for state in ("true", "false")]
+    conflict = case.assess().conflict
+    assert conflict.events == [each.id for each in sent]
+    case.retract(conflict.findings[1])
+    assert p_true(case) == pytest.approx(10 / 11)
+
+
+def test_the_report_has_the_cases_history(model):
+    case = Case(model, reference="12/27")
+    case.record("E1", "true", note="Faint <band>", exhibit="EX9", performed_by="Biology")
+    case.retract(case.record("E2", "true"), reason="Mislabelled")
+    shown = ("12/27", "Faint &lt;band&gt;", "EX9", "Biology", "Mislabelled", "No hash chain")
+    report = case.report()
+    assert [text for text in shown if text not in report] == []
+
+
+def test_triage_leaves_out_a_closed_case(model):
+    found = weighbridge.triage({"a": Case(model, status="closed"), "b": Case(model)}, 5)
+    assert [[each.case for each in part] for part in (found.items, found.skipped)] == [["b"], ["a"]]
+
+
+@pytest.mark.parametrize(
+    "act",
+    [
+        lambda case: case.plan(),
+        lambda case: case.update(budjet=1, metod="tornado"),
+        lambda case: case.record("E2", "false", id="event-2"),
+        lambda case: case.assess(version=9),
+    ],
+)
+def test_a_refusal_can_come_back_from_another_process(model, act):
+    case = Case(model)
+    case.record("E1", "true")
+    case.record("E1", "false")
+    with pytest.raises(InputError) as caught:
+        act(case)
+    sent, received = caught.value, pickle.loads(pickle.dumps(caught.value))
+    assert (type(received), vars(received).keys()) == (type(sent), vars(sent).keys())
+    assert list(map(str, received.faults)) == list(map(str, sent.faults))

@@ -10,6 +10,7 @@ import weighbridge
 from tests.service import served
 from weighbridge.domain.shapes import to_json
 from weighbridge.library import client as client_module
+from weighbridge.storage import keys
 from weighbridge.storage.jobs import jobs_of
 
 
@@ -28,6 +29,7 @@ def trouble(admin, service, monkeypatch):
         return answer(environ, start_response)
 
     with served(proxy) as url, weighbridge.Client(url, admin.key["key"], retries=2) as client:
+        assert client._principal
         yield client, faults
 
 
@@ -143,3 +145,80 @@ def test_a_stored_case_moves_imports_and_is_disclosed(client, model, tmp_path):
         pytest.approx(10 / 11),
     )
     assert [item.case for item in client.triage(1).items] == ["c1"]
+
+
+def test_a_finding_is_named_by_its_case_and_its_sender_as_well_as_its_id(client, service, tmp_path):
+    key = keys.create(service.database, "north", "analyst", "colleague").key
+    case, other = client.case("c1"), client.open_case("c2", "m")
+    case.record("E1", "true", id="1")
+    for foreign in (other.record("E1", "false", id="1"), other.findings[0]):
+        with pytest.raises(weighbridge.InputError, match="another case"):
+            case.retract(foreign)
+    with weighbridge.Client(f"{client._http.base_url}/v1/", key) as colleague:
+        case.retract(colleague.case("c1").record("E2", "true", id="1"))
+    (tmp_path / "lab.csv").write_text("case,report,test,result\nc1,R1,E2,false\n")
+    [row] = client.import_results(tmp_path / "lab.csv", source="lab").rows
+    assert [each.node for each in case.findings] == ["E1", "E2"]
+    case.retract(row)
+    assert [each.node for each in case.findings] == ["E1"]
+    case.retract({"event": "1"})
+    assert case.findings == []
+
+
+@pytest.mark.parametrize("suffix", [None, ".json", ".bif"])
+def test_storing_an_edited_model_keeps_a_colleagues_edit(client, tmp_path, suffix):
+    def edited(model, at, table):
+        document = model.to_dict()
+        document["nodes"][at]["table"] = table
+        return weighbridge.Model(document)
+
+    mine = edited(client.model("m"), 1, [[0.5, 0.5], [0.25, 0.75]])
+    if suffix:
+        mine.save(tmp_path / f"m{suffix}")
+        mine = weighbridge.load(tmp_path / f"m{suffix}")
+    client.put_model("m", edited(client.model("m"), 0, [[0.3, 0.7]]))
+    client.put_model("m", mine)
+    tables = [node["table"] for node in client.model("m").to_dict()["nodes"][:2]]
+    assert tables == [[[0.3, 0.7]], [[0.5, 0.5], [0.25, 0.75]]]
+
+
+def test_patience_is_kept_to_and_a_job_that_another_cancels_is_asked_again(client, admin, service):
+    service.paused = True
+    with (
+        weighbridge.Client(str(client._http.base_url), admin.key["key"], patience=0) as hasty,
+        pytest.raises(weighbridge.ServiceError, match="No answer after 0 s"),
+    ):
+        hasty.case("c1").plan(budget=1)
+
+    def cancel(_):
+        if service.paused:
+            with service.database.read() as connection:
+                [job] = jobs_of(connection, "north")
+            client.request("DELETE", f"/v1/jobs/{job.token}")
+            service.paused = False
+
+    assert client.case("c1").plan(budget=1, progress=cancel).tree.test == "E1"
+
+
+def test_a_followed_feed_outlasts_an_outage(trouble):
+    client, faults = trouble
+    faults += [(False, Response(status=503))] * 5
+    assert (next(client.changes(follow=True)).items[0].data.case, faults) == ("c1", [])
+
+
+def test_any_call_and_any_list_can_be_reached(client):
+    assert b"based_on" in client.request("GET", "/v1/models/m/export", format="yaml")
+    assert list(client.items("/v1/people", principal=["nobody", "at all"])) == []
+    assert (list(client.cases(ids=[])), len(list(client.cases(ids=["c1", "c9"])))) == ([], 1)
+    with pytest.raises(weighbridge.InputError, match="no model"):
+        client.triage(5, model="absent")
+
+
+def test_an_update_and_a_move_can_be_guarded_by_the_version_seen(client):
+    case = client.case("c1")
+    sent = case.record("E1", "true")
+    assert case.update(budget=3, id="budget").version == case.update(budget=3, id="budget").version
+    with pytest.raises(weighbridge.ClashError):
+        case.update(budget=4, seen_version=1)
+    case.move("m", retract=[sent], seen_version=3)
+    assert case.findings == []

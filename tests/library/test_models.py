@@ -30,7 +30,7 @@ def test_a_pgmpy_table_may_list_its_parents_states_in_another_order():
 
 def test_a_model_is_saved_compared_and_learned_from_a_frame(model, tmp_path):
     model.save(tmp_path / "m.yaml")
-    assert model.diff(weighbridge.load(tmp_path / "m.yaml")).items == []
+    assert not model.diff(weighbridge.load(tmp_path / "m.yaml"))
     assert model.compare(model.derive()).hypotheses["H"].max_difference < 1e-12
     cases = pd.DataFrame({"H": ["true"] * 10, "E1": ["true"] * 10})
     learned, report = model.learn(cases, held_out=0, keep=["H"])
@@ -61,8 +61,21 @@ def test_every_answer_has_a_frame_and_a_display_in_which_names_stay_text():
         assert "<script>" not in answer._repr_html_()
     for answer in charted:
         assert all(part in answer._repr_html_() for part in ("<table", "<svg", "&lt;script&gt;"))
+    for answer in (*charted[:-1], plain[0]):
+        assert "are illustrative" in answer._repr_html_()
+    assert "what-if" in case.assess(findings={"B": "true"})._repr_html_()
+    assert "what-if" not in case.assess(version=1)._repr_html_()
     assert "<script>" not in model._repr_svg_()
     assert list(case.assess().to_frame()["test"]) == [name, "B"]
     case.record("B", "true")
     case.record("B", "false")
     assert ("resolve" in case.assess()._repr_html_(), len(case.assess().to_frame())) == (True, 0)
+
+
+def test_a_blank_does_not_turn_a_frames_whole_numbers_into_other_states():
+    model = weighbridge.Model(network(node("A", [[0.5, 0.5], [0.5, 0.5]], ["H"], ("0", "1"))))
+    cases = pd.DataFrame({"H": [True, False] * 10, "A": [1, 0] * 9 + [None, 0]})
+    learned, report = model.learn(cases, held_out=0.2)
+    [if_true, if_false] = learned.to_dict()["nodes"][1]["table"]
+    assert if_true[1] > 0.7 > 0.3 > if_false[1]
+    assert all(word in report._repr_html_() for word in ("Experts", "Learned", "Brier"))
