@@ -16,8 +16,9 @@ from weighbridge.domain.shapes import to_json
 def print_json(answer: object, *, name: str | None = None, flush: bool = True) -> None:
     """`name` becomes the answer's `id`."""
     text = to_json(answer)
-    sys.stdout.buffer.write(text if name is None else b'{"id":%s,%s' % (to_json(name), text[1:]))
-    sys.stdout.buffer.write(b"\n")
+    if name is not None:
+        text = b'{"id":%s,%s' % (to_json(name), text[1:])
+    sys.stdout.buffer.write(text + b"\n")
     if flush:
         sys.stdout.buffer.flush()
 
