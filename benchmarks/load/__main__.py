@@ -9,7 +9,7 @@ from functools import partial
 from statistics import mean, median, quantiles
 
 import click
-import orjson
+import msgspec
 from tabulate import tabulate
 
 from benchmarks.load.clients import Case, connected
@@ -38,7 +38,7 @@ class Contest:
     async def warm_up(self) -> None:
         """Also checks that both designs work out the same numbers."""
         ours, plain = [
-            orjson.loads(await each.clients.result_of())["assessment"]
+            msgspec.json.decode(await each.clients.result_of())["assessment"]
             for each in (self.ours, self.plain)
         ]
         gains = {entry["test"]: entry["score"] for entry in ours["ranking"]}

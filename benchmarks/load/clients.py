@@ -9,7 +9,7 @@ from random import Random
 from typing import Any
 
 import aiohttp
-import orjson
+import msgspec
 
 from tests import generated
 from tests.subjects import Subject
@@ -39,7 +39,7 @@ class Clients:
         self.address, self.in_two_calls = address, False
 
     async def call(self, method: str, path: str, body: Any = None, **options: Any) -> bytes:
-        data = body if isinstance(body, bytes | None) else orjson.dumps(body)
+        data = body if isinstance(body, bytes | None) else msgspec.json.encode(body)
         async with self.session.request(method, path, data=data, **options) as response:
             content = await response.read()
             assert response.status == 200 or (response.ok and method != "GET"), content
@@ -52,7 +52,9 @@ class Clients:
         for _ in range(burst - 1):
             await self.call("POST", path, case.next_event())
         if self.in_two_calls:
-            version = orjson.loads(await self.call("POST", path, case.next_event()))["version"]
+            version = msgspec.json.decode(await self.call("POST", path, case.next_event()))[
+                "version"
+            ]
             return await self.call("GET", f"{case.path}/assessment?min_version={version}")
         answer = await self.call("POST", path, case.next_event(), headers=_WITH_RESULT)
         assert b'"assessment":' in answer

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import orjson
+import msgspec
 from flask import Flask, Response, request
 from sqlalchemy import (
     JSON,
@@ -80,7 +80,9 @@ def assess(case: str, version: int) -> None:
         sent = connection.scalars(_EVENTS, {"case": case, "version": version}).all()
     findings = {each["data"]["node"]: each["data"]["state"] for each in sent}
     posterior, gains = _pgmpy(os.environ["MODEL"], os.environ["HYPOTHESIS"])(findings)
-    body = orjson.dumps({"version": version, "posterior": posterior.tolist(), "gains": gains})
+    body = msgspec.json.encode(
+        {"version": version, "posterior": posterior.tolist(), "gains": gains}
+    )
     with database.write() as connection:
         connection.execute(_STORE_RESULT, {"case_id": case, "version": version, "body": body})
     finish(case, version, body)
@@ -108,8 +110,8 @@ def create_app() -> Flask:
         runtime.wake(task, case, version)
         answer: dict[str, Any] = {"version": version}
         if "return=representation" in request.headers["Prefer"]:
-            answer["assessment"] = orjson.Fragment(result(case, version))
-        return Response(orjson.dumps(answer), 202, content_type="application/json")
+            answer["assessment"] = msgspec.Raw(result(case, version))
+        return Response(msgspec.json.encode(answer), 202, content_type="application/json")
 
     @app.get("/v1/cases/<case>/assessment")
     def get_assessment(case: str) -> Response:

@@ -110,7 +110,8 @@ class Adviser:
     def _in_order_of_choice(self, ranking: Sequence[RankedTest]) -> Sequence[RankedTest]:
         """The ranking, unless its scores leave out something that information gain sees."""
         question, available = self.question, self.available
-        if any(ahead.bears_on(test) for test in available.ordered for ahead in self.views):
+        ordered = available.ordered
+        if ordered and any(ahead.bears_on(test) for test in ordered for ahead in self.views):
             return by_gain(ranking, for_the_cost=question.per_cost)
         if question.per_cost or question.method == "information-gain":
             return ranking

@@ -7,7 +7,7 @@ from weighbridge import __version__
 from weighbridge.analysis.advice import Adviser
 from weighbridge.analysis.inference import Inference, Reasoner, report_conflict
 from weighbridge.analysis.lookahead import add_marginal_scores
-from weighbridge.analysis.ranking import ROUNDING, rank, uncertainty
+from weighbridge.analysis.ranking import ROUNDING, entropy, rank, uncertainty
 from weighbridge.analysis.thresholds import crossers_of
 from weighbridge.domain.assessment import (
     SEPARATE,
@@ -47,17 +47,20 @@ class Assessor:
         if beliefs is None:
             conflict, advice = report_conflict(reasoner, evidence)
             return self._assessment(advice, None, None).replace(conflict=conflict)
-        asked = {
-            name: dict(zip(outline.nodes[name].states, each.posterior.tolist(), strict=True))
-            for name, each in zip(question.hypotheses, beliefs, strict=False)
-        }
+        asked: Posteriors = {}
+        doubt = 0.0
+        for name, each in zip(question.hypotheses, beliefs):  # noqa: B905
+            posterior = each.posterior.tolist()
+            asked[name] = dict(zip(outline.nodes[name].states, posterior))  # noqa: B905
+            doubt += entropy(posterior)
         available = Availability(outline, question, findings)
-        doubt = uncertainty([posterior.values() for posterior in asked.values()])
         ranking = rank(reasoner, question, evidence, beliefs, available, doubt)
         adviser, is_exact = Adviser(reasoner, question, evidence, available), None
         if available.ordered:
             is_exact = add_marginal_scores(adviser.views, available, ranking)
-        crossers = crossers_of(reasoner, question, evidence, available)
+        crossers = (
+            crossers_of(reasoner, question, evidence, available) if question.thresholds else []
+        )
         posteriors = (
             asked | reasoner.marginals(beliefs, self._reported) if self._reported else asked
         )

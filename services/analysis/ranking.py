@@ -26,9 +26,12 @@ LEAST_UNCERTAINTY = 1e-285
 
 def entropy(posterior: Collection[float]) -> float:
     """In the hypothesis's own base, so that it runs from 0 to 1."""
-    *rest, top = sorted(posterior)
+    rest = sorted(posterior)
+    top, own = rest.pop(), 0.0
+    for p in filter(None, rest):
+        own += p * log(p)
     # The largest may have rounded to 1, so its logarithm is taken from the others.
-    return -(top * log1p(-sum(rest)) + sum([p * log(p) for p in rest if p])) / log(len(posterior))
+    return -(top * log1p(-sum(rest)) + own) / log(len(posterior))
 
 
 def uncertainty(posteriors: Iterable[Collection[float]]) -> float:
@@ -158,6 +161,8 @@ def by_gain(
     entries: Sequence[RankedTest], rounding: float = 0, *, for_the_cost: bool = False
 ) -> list[RankedTest]:
     """Beyond any ordered tests, once `add_marginal_scores` has been called."""
+    if len(entries) < 2:
+        return list(entries)
     gains = [entry.further_gain for entry in entries]
     if for_the_cost:
         gains = list(map(per_cost, gains, (entry.whole_cost for entry in entries)))
@@ -181,14 +186,14 @@ def score_tests(
 ) -> dict[str, RankedTest]:
     """A test's score is the sum of those for each hypothesis that it is linked to."""
     nodes = reasoner.model.outline.nodes
+    if question.method == "information-gain" and len(question.hypotheses) == 1:
+        # The usual question, which has nothing to add up.
+        gain_of = dict(zip(reasoner.views[0].targets, beliefs[0].gains.tolist())).get  # noqa: B905
+        return {t.id: RankedTest(t.id, gain := gain_of(t.id, 0.0), gain, t.cost, {}) for t in tests}
     entries = {test.id: RankedTest(test.id, 0.0, 0.0, test.cost, {}) for test in tests}
     for name, view, seen in zip(question.hypotheses, reasoner.views, beliefs, strict=False):
         gains = dict(zip(view.targets, seen.gains.tolist(), strict=True))
         linked = [nodes[test] for test in entries if test in gains]
-        if question.method == "information-gain" and len(question.hypotheses) == 1:
-            for node in linked:  # The usual question, which has nothing to add up.
-                entries[node.id].score = entries[node.id].information_gain = gains[node.id]
-            break
         candidates = Candidates(
             view.inference, reasoner.evidence_for(view, evidence), seen, nodes[name], linked, gains
         )
@@ -223,7 +228,7 @@ def _add_outcomes(
         for outcome, row in zip(nodes[test].states, rows[rows_of[test]]):  # noqa: B905
             posterior = {first: row[1], last: row[2]} if is_pair else dict(zip(states, row[1:]))  # noqa: B905
             outcomes[outcome] = Outcome(row[0], posterior if row[0] else None)
-    for test, forecast in reasoner.marginals(beliefs, unlinked).items():
+    for test, forecast in reasoner.marginals(beliefs, unlinked).items() if unlinked else ():
         unmoved = dict(zip(states, beliefs[0].posterior.tolist(), strict=True))
         for outcome, probability in forecast.items():
             after = dict(unmoved) if probability else None

@@ -84,26 +84,34 @@ def _ask(
 
 def _rank_scenarios(file: BinaryIO, **options: Any) -> int:
     from weighbridge.cli.arguments import read_case
-    from weighbridge.cli.terminal import lines_with_progress, print_json, print_notes
+    from weighbridge.cli.terminal import (
+        buffered_output,
+        json_line,
+        lines_with_progress,
+        print_notes,
+    )
     from weighbridge.formats.scenarios import LONGEST_LINE, read_scenario
 
     common, statuses, interactive = read_case(**options), set(), not file.seekable()
     common.assess()  # A fault in the options is not that of a line.
-    for number, line in enumerate(lines_with_progress(file, LONGEST_LINE), 1):
-        if not line.strip(b" \t\r\n\xef\xbb\xbf"):
-            continue
-        try:
-            (name, findings), case = read_scenario(line), common.copy()
-            for node, result in findings.items():
-                case.record(node, result, keep_open=None if isinstance(result, str) else True)
-            found = case.assess()
-        except InputError as error:
-            raise InputError(f"Line {number} of the scenarios: {error}") from None
-        statuses.add(found.status)
-        print_json(found, name=name, flush=interactive)
+    with buffered_output() as output:
+        for number, line in enumerate(lines_with_progress(file, LONGEST_LINE), 1):
+            if not line.strip(b" \t\r\n\xef\xbb\xbf"):
+                continue
+            try:
+                (name, findings), case = read_scenario(line), common.copy()
+                for node, result in findings.items():
+                    case.record(node, result, keep_open=None if isinstance(result, str) else True)
+                found = case.assess()
+            except InputError as error:
+                raise InputError(f"Line {number} of the scenarios: {error}") from None
+            statuses.add(found.status)
+            output.write(json_line(found, name))
+            if interactive:
+                output.flush()
+                sys.stdout.flush()
     if not statuses:
         raise InputError("There are no scenarios in the file.")
-    sys.stdout.flush()
     print_notes(common.notes)
     return CONFLICT if "conflict" in statuses else 0
 

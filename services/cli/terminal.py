@@ -5,7 +5,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import BinaryIO
+from io import BufferedWriter
+from typing import Any, BinaryIO, cast
 
 import click
 
@@ -13,14 +14,24 @@ from weighbridge.domain.operations import Progress, unwatched
 from weighbridge.domain.shapes import to_json
 
 
-def print_json(answer: object, *, name: str | None = None, flush: bool = True) -> None:
+def json_line(answer: object, name: str | None = None) -> bytes:
     """`name` becomes the answer's `id`."""
     text = to_json(answer)
-    if name is not None:
-        text = b'{"id":%s,%s' % (to_json(name), text[1:])
-    sys.stdout.buffer.write(text + b"\n")
-    if flush:
-        sys.stdout.buffer.flush()
+    return text + b"\n" if name is None else b'{"id":%s,%s\n' % (to_json(name), text[1:])
+
+
+def print_json(answer: object) -> None:
+    click.echo(json_line(answer), nl=False)
+
+
+@contextmanager
+def buffered_output() -> Iterator[BufferedWriter]:
+    """Containers often set PYTHONUNBUFFERED, which would cost each line a system call."""
+    output = BufferedWriter(cast(Any, sys.stdout.buffer), 2**16)
+    try:
+        yield output
+    finally:
+        output.detach().flush()
 
 
 def print_notes(notes: Sequence[str], most: int = 5) -> None:

@@ -235,10 +235,11 @@ def leaders(outline: Outline, posteriors: Mapping[str, Mapping[str, float]]) -> 
     first, own = next(iter(posteriors.items()))
     candidates = outline.claims
     if not candidates:
-        *_, (second, _), (top, state) = sorted(zip(own.values(), own))  # noqa: B905
-        if second < top * (1 - 1e-6):
-            return [Claim(first, state)]
-        candidates = [(first, state) for state in own]
+        top = max(own.values())
+        near = [Claim(first, state) for state in own if own[state] >= top * (1 - 1e-6)]
+        if len(near) == 1 or min(own.values()) == top:
+            return near
+        candidates = [(first, each.state) for each in near]
     if len(candidates) > 1:
         doubts = {name: _doubts(posteriors[name]) for name in dict(candidates)}
         # Two near-certainties may both round to 1. What is left to their rivals tells them apart.

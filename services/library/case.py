@@ -129,7 +129,7 @@ class Case(BaseCase):
 
     def copy(self) -> Self:
         """Another case with the same history. What is then said to one does not reach the other."""
-        twin = type(self).__new__(type(self))
+        twin = object.__new__(type(self))
         twin._model, twin._memory = self._model, self._memory
         twin._unfolded, twin._is_shared, self._is_shared = self._unfolded.copy(), True, True
         return twin
