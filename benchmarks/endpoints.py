@@ -15,7 +15,7 @@ from statistics import median
 from typing import Any
 
 import click
-from sqlalchemy import update
+from sqlalchemy import delete, update
 from tabulate import tabulate
 
 from benchmarks.load.clients import BATCH
@@ -39,7 +39,7 @@ class Caller:
     """Makes each call on one case and one model, with a new thing for a call that uses one up."""
 
     def __init__(self, stack: Stack, runtime: Runtime, receiver: Receiver) -> None:
-        self._http, self._redis, self._url = stack.http, runtime.cache.redis, receiver.url
+        self._http, self._database, self._url = stack.http, runtime.database, receiver.url
 
     def call(self, method: str, path: str, headers: Any = (), **options: Any) -> Any:
         response = self._http.request(method, path, headers=WAIT | dict(headers), **options)
@@ -151,8 +151,8 @@ class Caller:
         return re.sub(r"\{(\w+)\}", lambda found: str(makers[found[1]]()), route)
 
     def forget_answers(self) -> None:
-        for key in self._redis.scan_iter("weighbridge:job:*"):
-            self._redis.delete(key)
+        with self._database.write(durable=False) as connection:
+            connection.execute(delete(tables.jobs))
 
     def seconds(self, method: str, route: str, options: Callable[[], Any] | None = None) -> float:
         """The median of up to 9 calls, within about a second. No job's answer is a kept one."""

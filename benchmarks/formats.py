@@ -5,10 +5,9 @@ from pathlib import Path
 
 from tabulate import tabulate
 
+import weighbridge
 from benchmarks.timing import seconds_each
 from tests import peers, subjects
-from weighbridge.authoring.compiler import build_model
-from weighbridge.formats.text import read_file
 
 with warnings.catch_warnings(action="ignore"):
     from pgmpy.readwrite import BIFReader
@@ -16,7 +15,7 @@ with warnings.catch_warnings(action="ignore"):
 
 def _row(path: Path) -> list[str]:
     loaders = (
-        lambda path: build_model(read_file(path)),
+        weighbridge.load,
         lambda path: peers.gum.loadBN(str(path)),
         lambda path: BIFReader(str(path)).get_model(),
     )

@@ -67,7 +67,7 @@ def _runtime() -> Runtime:
 
 @cache
 def _pgmpy(path: str, hypothesis: str) -> Any:
-    from benchmarks import peers, subjects
+    from tests import peers, subjects
 
     subject = subjects.load(Path(path), hypothesis)
     return peers.pgmpy(subject.model, hypothesis, subject.tests)
