@@ -313,6 +313,8 @@ class StoredEvent(_Envelope, kw_only=True):
         return {field: fields[field] for field in FREE_TEXT if fields.get(field) is not None}
 
     def with_texts(self, texts: Mapping[str, str]) -> Self:
+        if not texts:
+            return self
         data = {**self.data, "performed_by": self.performed_by, **texts}
         return self.replace(performed_by=data.pop("performed_by"), data=data)
 

@@ -162,7 +162,9 @@ def fields_of(
     record: msgspec.Struct, kind: type[msgspec.Struct] | None = None, /, **changes: object
 ) -> Document:
     """Its fields, or those that it has as a `kind`, to make a related record from."""
-    return {name: getattr(record, name) for name in (kind or record).__struct_fields__} | changes
+    if kind is None:
+        return msgspec.structs.asdict(record) | changes
+    return {name: getattr(record, name) for name in kind.__struct_fields__} | changes
 
 
 class Page(Record, Generic[Item]):

@@ -17,6 +17,7 @@ from weighbridge.domain.events import (
     SOURCE_UPDATED,
     TEST_UPDATED,
     UPDATED,
+    CaseUpdated,
     Event,
     EventKey,
     FindingRecorded,
@@ -202,6 +203,8 @@ class Trail:
         return (f"Withdraws {self._finding(reference)}" for reference in event.withdraws())
 
     def _move(self, event: Event) -> Iterator[str]:
+        if not isinstance(event.body, CaseUpdated):
+            return
         if pin := event.resolved.pin:
             yield f"Model: {pin.name}, revision {pin.revision}"
         old, new = (self._labels_at(max(1, event.version - ago)).outline for ago in (1, 0))

@@ -5,6 +5,8 @@ from dataclasses import dataclass, fields
 from itertools import chain
 from typing import Annotated, Literal, Self
 
+import msgspec
+
 from weighbridge.domain.assessment import Summary, leaders
 from weighbridge.domain.case import CaseState
 from weighbridge.domain.events import RECORDED, RETRACTED, UPDATED, OwnFinding, RecordedFinding
@@ -169,16 +171,18 @@ class Worksheet(Record):
         """Nothing here depends on what others found. A correction shows only if it is retracted."""
         tests, register, sent = tests_only(outline, state.fields).nodes, state.register, []
         for key, (event, finding) in register.entries.items():
-            is_own = event.type == RECORDED and event.principal == principal
-            if is_own and all(each.principal != principal for each in register.withdrawals_of(key)):
+            if event.type != RECORDED or event.principal != principal:
+                continue
+            retracted = False
+            if withdrawals := register.withdrawals_of(key):
+                if any(each.principal == principal for each in withdrawals):
+                    continue
                 later = chain.from_iterable(map(register.withdrawals_of, register.lineage(key)))
                 retracted = any(each.type in (RETRACTED, UPDATED) for each in later)
-                own = OwnFinding(
-                    **fields_of(finding), recorded_at=event.recorded_at, retracted=retracted
-                )
-                if finding.node not in tests:  # A mapping put it there, and its node stays unseen.
-                    hidden = ("node", "state", "likelihood", "inconclusive")
-                    own = own.replace(**{name: event.data.get(name) for name in hidden})
-                sent.append(own)
+            stated = fields_of(finding, recorded_at=event.recorded_at, retracted=retracted)
+            if finding.node not in tests:  # A mapping put it there, and its node stays unseen.
+                hidden = ("node", "state", "likelihood", "inconclusive")
+                stated |= {name: event.data.get(name) for name in hidden}
+            sent.append(msgspec.convert(stated, OwnFinding))
         shown = [WorksheetTest(node.id, node.label, node.states) for node in tests.values()]
         return cls(summary.id, summary.version, shown, sent)
