@@ -48,7 +48,8 @@ def main() -> None:
         serving(Path(scratch)) as stack,
         sync_playwright() as playwright,
     ):
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=program)
         console = Console(browser.new_page(base_url=stack.address), stack)
         console.sign_in("/cases/demo")
         console.page.evaluate(_WATCH)
