@@ -1,6 +1,5 @@
 """`python -m benchmarks.console` times the console in Chromium, on models with 2,000 tests."""
 
-import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -12,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from tabulate import tabulate
 
 from tests import generated
-from tests.console.browser.driving import Console
+from tests.console.browser.driving import CHROMIUM, Console
 from tests.stack.running import serving
 
 TESTS = 2_000
@@ -48,8 +47,7 @@ def main() -> None:
         serving(Path(scratch)) as stack,
         sync_playwright() as playwright,
     ):
-        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
         console = Console(browser.new_page(base_url=stack.address), stack)
         console.sign_in("/cases/demo")
         console.page.evaluate(_WATCH)

@@ -7,7 +7,7 @@ from weighbridge import __version__
 from weighbridge.analysis.advice import Adviser
 from weighbridge.analysis.inference import Inference, Reasoner, report_conflict
 from weighbridge.analysis.lookahead import add_marginal_scores
-from weighbridge.analysis.ranking import ROUNDING, entropy, rank, uncertainty
+from weighbridge.analysis.ranking import ROUNDING, rank, uncertainty
 from weighbridge.analysis.thresholds import crossers_of
 from weighbridge.domain.assessment import (
     SEPARATE,
@@ -48,11 +48,9 @@ class Assessor:
             conflict, advice = report_conflict(reasoner, evidence)
             return self._assessment(advice, None, None).replace(conflict=conflict)
         asked: Posteriors = {}
-        doubt = 0.0
         for name, each in zip(question.hypotheses, beliefs):  # noqa: B905
-            posterior = each.posterior.tolist()
-            asked[name] = dict(zip(outline.nodes[name].states, posterior))  # noqa: B905
-            doubt += entropy(posterior)
+            asked[name] = dict(zip(outline.nodes[name].states, each.posterior.tolist()))  # noqa: B905
+        doubt = uncertainty(map(dict.values, asked.values()))
         available = Availability(outline, question, findings)
         ranking = rank(reasoner, question, evidence, beliefs, available, doubt)
         adviser, is_exact = Adviser(reasoner, question, evidence, available), None

@@ -228,7 +228,7 @@ def _add_outcomes(
         for outcome, row in zip(nodes[test].states, rows[rows_of[test]]):  # noqa: B905
             posterior = {first: row[1], last: row[2]} if is_pair else dict(zip(states, row[1:]))  # noqa: B905
             outcomes[outcome] = Outcome(row[0], posterior if row[0] else None)
-    for test, forecast in reasoner.marginals(beliefs, unlinked).items() if unlinked else ():
+    for test, forecast in reasoner.marginals(beliefs, unlinked).items():
         unmoved = dict(zip(states, beliefs[0].posterior.tolist(), strict=True))
         for outcome, probability in forecast.items():
             after = dict(unmoved) if probability else None

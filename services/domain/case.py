@@ -189,8 +189,7 @@ class CaseState:
 
     @property
     def unmatched(self) -> list[str]:
-        idle = self.register.idle
-        return [each.id for each in idle if not self.register.has_seen(each)] if idle else []
+        return [each.id for each in self.register.idle if not self.register.has_seen(each)]
 
     def rates_for(self, source: str, node: str) -> Field | None:
         """The case's later word wins, whether it is on this indicator or on the whole source."""

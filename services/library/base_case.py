@@ -194,7 +194,9 @@ class BaseCase(ABC):
 
     def update(self, **fields: Unpack[Update]) -> Sent:
         """Change settings. None puts one back to the model's, or to the default."""
-        return self._update(dict(fields))
+        data: Document = dict(fields)
+        options = {name: data.pop(name) for name in EventOptions.__annotations__ if name in data}
+        return self._send(UPDATED, data, cast(EventOptions, options))
 
     def assess(self, **what_if: Unpack[WhatIf]) -> Assessment:
         """How likely each hypothesis is, each open test's worth, and what to do next."""
@@ -230,10 +232,6 @@ class BaseCase(ABC):
 
     def _record_state(self, node: str, state: str) -> Sent:
         return self._send(RECORDED, {"node": node, "state": state}, {})
-
-    def _update(self, data: Document) -> Sent:
-        options = {name: data.pop(name) for name in EventOptions.__annotations__ if name in data}
-        return self._send(UPDATED, data, cast(EventOptions, options))
 
     def _send(self, kind: str, data: Document, options: EventOptions) -> Sent:
         for name in options.keys() - EventOptions.__annotations__.keys():

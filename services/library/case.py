@@ -142,7 +142,7 @@ class Case(BaseCase):
 
     @property
     def version(self) -> int:
-        return len(self._memory.events) + len(self._unfolded)
+        return self._memory.version + len(self._unfolded)
 
     @property
     def findings(self) -> list[RecordedFinding]:
@@ -190,7 +190,7 @@ class Case(BaseCase):
         folded, version = self._memory.snapshot, self.version + 1
         name, known = f"event-{version}", folded.model.outline.nodes.get(node)
         # Past the opening, an event with an id of the user's may have, or be waiting for, this one.
-        is_taken = len(self._memory.events) > 1 and folded.state.register.is_named(
+        is_taken = self._memory.version > 1 and folded.state.register.is_named(
             EventKey(_OWNER.principal, name)
         )
         if is_taken or known is None:

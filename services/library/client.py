@@ -392,10 +392,10 @@ class RemoteCase(BaseCase):
 
     def move(self, model: str | None = None, revision: int | None = None, **more: Any) -> Sent:
         """Move it to another model or revision. `more` has `rename`, `map` and so on."""
-        target = {"model": model, "revision": revision}
+        target: Document = {"model": model, "revision": revision}
         if "retract" in more:
             more["retract"] = list(map(self._reference, more["retract"]))
-        return self._update({k: v for k, v in target.items() if v is not None} | more)
+        return self.update(**{k: v for k, v in target.items() if v is not None} | more)
 
     def report(
         self,

@@ -184,11 +184,12 @@ def test_storing_an_edited_model_keeps_a_colleagues_edit(client, tmp_path, suffi
 
 def test_patience_is_kept_to_and_a_job_that_another_cancels_is_asked_again(client, admin, service):
     service.paused = True
-    with (
-        weighbridge.Client(str(client._http.base_url), admin.key["key"], patience=0) as hasty,
-        pytest.raises(weighbridge.ServiceError, match="No answer after 0 s"),
-    ):
-        hasty.case("c1").plan(budget=1)
+    with weighbridge.Client(str(client._http.base_url), admin.key["key"], patience=1.5) as hasty:
+        waits = set()
+        hasty._http.event_hooks["request"].append(lambda sent: waits.add(sent.headers["Prefer"]))
+        with pytest.raises(weighbridge.ServiceError, match=r"No answer after 1\.5 s"):
+            hasty.case("c1").plan(budget=1)
+    assert waits == {"wait=1"}
 
     def cancel(_):
         if service.paused:

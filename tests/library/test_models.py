@@ -30,7 +30,8 @@ def test_a_pgmpy_table_may_list_its_parents_states_in_another_order():
 
 def test_a_model_is_saved_compared_and_learned_from_a_frame(model, tmp_path):
     model.save(tmp_path / "m.yaml")
-    assert not model.diff(weighbridge.load(tmp_path / "m.yaml"))
+    differences = model.diff(weighbridge.load(tmp_path / "m.yaml"))
+    assert (differences.items, bool(differences)) == ([], False)
     assert model.compare(model.derive()).hypotheses["H"].max_difference < 1e-12
     cases = pd.DataFrame({"H": ["true"] * 10, "E1": ["true"] * 10})
     learned, report = model.learn(cases, held_out=0, keep=["H"])

@@ -1,10 +1,9 @@
-import shutil
 from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.console.browser.driving import SETTINGS, Console
+from tests.console.browser.driving import CHROMIUM, SETTINGS, Console
 from tests.provider import Provider
 from tests.stack.running import serving
 from tests.support import require
@@ -17,7 +16,7 @@ expect.set_options(timeout=PATIENCE)
 
 @pytest.fixture(scope="package")
 def browser():
-    path = require(shutil.which("chromium-headless-shell") or shutil.which("chromium"), "Chromium")
+    path = require(CHROMIUM, "Chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=SWITCHES)
 

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import shutil
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 from tests.stack.running import WAIT
 from tests.support import EXAMPLES, ROOT, eventually
 
+CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
 AXE = ROOT / "tests/console/vendor/axe/axe.min.js"
 SETTINGS = {
     "WEIGHBRIDGE_API_PROCESSES": "1",
